@@ -1,0 +1,15 @@
+// Refusing a job that cannot fit, before it starts.
+#pragma once
+
+#include <string_view>
+
+namespace smalti {
+
+/// The bytes this process may use: the least of the machine's memory, its control group's limit
+/// and its own limits.
+double memory_limit();
+
+/// Throws InputError, "<what> needs N GB of memory, ...", if `bytes` is past memory_limit().
+void require_memory(double bytes, std::string_view what);
+
+}  // namespace smalti

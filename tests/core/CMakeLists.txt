@@ -1,0 +1,1 @@
+smalti_test(core SOURCES execution_test.cc geometry_test.cc options_test.cc LINK smalti_core)
