@@ -3,6 +3,8 @@ include(GoogleTest)
 
 add_library(smalti_test_support INTERFACE)
 target_include_directories(smalti_test_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(smalti_test_support
+  INTERFACE SMALTI_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
 add_subdirectory(core)
 add_subdirectory(synthesis)

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <fstream>
+#include <vector>
+
+#include "core/memory.h"
+#include "io/volume/byte_reader.h"
+#include "io/volume/voxels.h"
+#include "smalti/error.h"
+
+namespace smalti {
+namespace {
+
+template <class T>
+T swapped(T value) {
+  auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  std::ranges::reverse(bytes);
+  return std::bit_cast<T>(bytes);
+}
+
+[[noreturn]] void reject_surplus(const Layout& layout) {
+  throw InputError(
+      fmt::format("{} holds more than {} voxels of type {}: check the header's size and type",
+                  layout.file.filename().string(), fmt::join(layout.grid.size, " x "),
+                  type_of(layout.scalar).nrrd));
+}
+
+template <class T>
+void read_binary(const Layout& layout, std::vector<float>& voxels) {
+  const std::size_t total = voxel_count(layout.grid.size);
+  ByteReader reader(layout.file, layout.offset, layout.encoding == Encoding::kCompressed);
+  reader.skip(layout.skip);
+  std::vector<T> chunk;
+  while (voxels.size() < total) {
+    chunk.resize(std::min(kVoxelsInChunk, total - voxels.size()));
+    reader.read(chunk.data(), chunk.size() * sizeof(T));
+    if (layout.big_endian) std::ranges::transform(chunk, chunk.begin(), swapped<T>);
+    if (layout.slope == 1 && layout.intercept == 0) {
+      voxels.insert(voxels.end(), chunk.begin(), chunk.end());
+      continue;
+    }
+    voxels.resize(voxels.size() + chunk.size());
+    std::ranges::transform(chunk, voxels.end() - chunk.size(), [&](T value) {
+      return static_cast<float>(static_cast<double>(value) * layout.slope + layout.intercept);
+    });
+  }
+  constexpr std::uint64_t kLineEnd = 2;
+  if (reader.finish() > kLineEnd && layout.text_header) reject_surplus(layout);
+}
+
+void read_text(const Layout& layout, std::vector<float>& voxels) {
+  std::ifstream file(layout.file);
+  file.imbue(std::locale::classic());
+  file.seekg(static_cast<std::streamoff>(layout.offset));
+  double value = 0;
+  while (voxels.size() < voxel_count(layout.grid.size)) {
+    if (!(file >> value)) {
+      throw InputError(fmt::format(
+          "it is truncated or corrupt: there is no number after the first {}", voxels.size()));
+    }
+    voxels.push_back(static_cast<float>(value));
+  }
+  if (file >> value) reject_surplus(layout);
+}
+
+}  // namespace
+
+void require_finite(const Volume& volume) {
+  const auto bad = [](float value) { return !std::isfinite(value); };
+  const std::ptrdiff_t count = std::ranges::count_if(volume.voxels, bad);
+  if (count == 0) return;
+  const std::ptrdiff_t first = std::ranges::find_if(volume.voxels, bad) - volume.voxels.begin();
+  const Extent& size = volume.grid.size;
+  throw InputError(fmt::format("{} {} NaN or infinite, the first at index ({}, {}, {})", count,
+                               count == 1 ? "voxel is" : "voxels are", first % size[0],
+                               first / size[0] % size[1], first / size[0] / size[1]));
+}
+
+Volume read_voxels(const Layout& layout) {
+  const std::size_t total = voxel_count(layout.grid.size);
+  require_memory(static_cast<double>(total * sizeof(float)), "it");
+  Volume volume;
+  volume.grid = layout.grid;
+  // Reserved and not filled, so that memory is touched only as far as the file has data.
+  volume.voxels.reserve(total);
+  if (layout.encoding == Encoding::kText) {
+    read_text(layout, volume.voxels);
+  } else {
+    with_type(layout.scalar, [&]<class T>(T) { read_binary<T>(layout, volume.voxels); });
+  }
+  require_finite(volume);
+  return volume;
+}
+
+}  // namespace smalti
