@@ -1,0 +1,1 @@
+smalti_library(synthesis_scores SOURCES scores.cc PUBLIC smalti_core)
