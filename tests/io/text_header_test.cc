@@ -53,6 +53,13 @@ TEST_F(Nrrd, ReadsDetachedVoxels) {
   EXPECT_THAT(volume_files(path("a.nhdr")), ElementsAre(path("a.nhdr"), path("my data.raw")));
 }
 
+TEST_F(Nrrd, ReadsAHeaderAsEditorsSaveIt) {
+  file("a.raw", kRaw);
+  expect_sample(read("a.nhdr", kNrrd + "data file: a.raw"));
+  expect_sample(read(
+      "a.nhdr", "\xef\xbb\xbf" + with_crlf(with(kNrrd, "\n", " \n \n") + "data file: a.raw \n")));
+}
+
 TEST_F(Nrrd, ConvertsSpacesAndUnits) {
   expect_geometry(read("a.nrrd", with(kNrrd, "LPS", "RAS") + "\n" + kRaw).grid,
                   {{{0, -3, 0, 10}, {2, 0, 0, 20}, {0, 0, 4.5, 30}}});
@@ -73,8 +80,11 @@ TEST_F(Nrrd, ReadsAListOfOneAndRefusesVectors) {
 }
 
 TEST_F(Nrrd, RefusesMistakes) {
+  EXPECT_THAT(reading("a.nrrd", with(kNrrd, "30)", "1 030)") + "\n" + kRaw), Refuses("'1 030'"));
+  EXPECT_THAT(reading("a.nrrd", with(kNrrd, "4.5", "4.5cm") + "\n" + kRaw), Refuses("'4.5cm'"));
+  EXPECT_THAT(reading("a.nhdr", kNrrd), Refuses("a.nhdr", "data file"));
   EXPECT_THAT(reading("a.nrrd", kPlainNrrd + "spacings: 1,5 2\n\n" + kRaw),
-              Refuses("1,5", "decimal points"));
+              Refuses("1,5", "not a number"));
   EXPECT_THAT(reading("a.nrrd", with(kNrrd, "int16", "uint8") + "\n" + kRaw),
               Refuses("holds more than"));
   EXPECT_THAT(reading("a.nrrd", with(kNrrd, "int16", "int17") + "\n" + kRaw),
@@ -116,6 +126,7 @@ TEST_F(MetaImage, RefusesMistakes) {
     return reading("a.mha", with(kMeta, from, to) + kRaw);
   };
   EXPECT_THAT(changed("4.5", "4,5"), Refuses("a.mha", "ElementSpacing", "4,5"));
+  EXPECT_THAT(changed("Offset =", "Offset"), Refuses("line 4"));
   EXPECT_THAT(changed("10 20 30", "10 20"), Refuses("Offset"));
   EXPECT_THAT(changed("4.5", "0"), Refuses("degenerate"));
   EXPECT_THAT(changed("MET_SHORT", "MET_UCHAR"), Refuses("holds more than"));

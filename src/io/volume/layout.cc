@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/volume/byte_reader.h"
+#include "io/volume/text.h"
 #include "smalti/error.h"
 #include "smalti/volume_file.h"
 
@@ -98,12 +99,6 @@ double millimetres_in(std::string_view unit) {
   if (name == "cm" || name.starts_with("centimet")) return 10;
   if (name == "m" || name.starts_with("met")) return 1e3;
   throw InputError(fmt::format("its unit of length is '{}', not um, mm, cm or m", unit));
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
 }
 
 }  // namespace smalti

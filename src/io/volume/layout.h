@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "io/volume/scalar.h"
@@ -63,8 +62,5 @@ constexpr Affine scaling(double x, double y, double z) {
 
 /// Between left-posterior-superior and right-anterior-superior, either way.
 inline constexpr Affine kFlipLps = scaling(-1, -1, 1);
-
-/// ASCII letters in lower case.
-std::string lower_case(std::string_view text);
 
 }  // namespace smalti

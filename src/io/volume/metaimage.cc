@@ -10,16 +10,11 @@
 #include <vector>
 
 #include "io/volume/formats.h"
+#include "io/volume/text.h"
 #include "smalti/error.h"
 
 namespace smalti {
 namespace {
-
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view kBlank = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(kBlank) + 1));
-}
 
 class Fields {
  public:
@@ -28,15 +23,17 @@ class Fields {
   explicit Fields(const std::filesystem::path& path) {
     std::ifstream file(path, std::ios::binary);
     std::vector<char> buffer(1 << 16);
-    while (!values_.contains("elementdatafile")) {
+    for (int number = 1; !values_.contains("elementdatafile"); ++number) {
       if (!file.getline(buffer.data(), static_cast<std::streamsize>(buffer.size()))) {
         throw InputError("it is truncated or not a MetaImage file: it has no ElementDataFile");
       }
       end_ += file.gcount();
-      std::string_view line = buffer.data();
-      if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      const std::string line = trimmed(buffer.data());
+      if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
       const std::size_t equals = line.find_first_of("=:");
-      if (equals == std::string_view::npos) continue;
+      if (equals == std::string::npos) {
+        throw InputError(fmt::format("line {} is not MetaImage's 'Key = value'", number));
+      }
       values_[lower_case(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
     }
   }

@@ -9,6 +9,7 @@
 
 #include "io/volume/byte_reader.h"
 #include "io/volume/formats.h"
+#include "io/volume/text.h"
 #include "smalti/error.h"
 
 namespace smalti {

@@ -12,6 +12,7 @@
 
 #include "io/file_writer.h"
 #include "io/volume/formats.h"
+#include "io/volume/text.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -26,16 +27,49 @@ std::string take_error() {
   return std::string(text.substr(text.find(": ") + 2));
 }
 
-// NrrdIO stops reading a spacing at a comma, and so would take 1,5 for 1.
-void refuse_decimal_commas(const std::filesystem::path& path) {
-  std::ifstream header(path);
-  for (std::string line; std::getline(header, line) && line.size() > 1;) {
-    const std::string lower = lower_case(line);
-    if ((lower.starts_with("spacings:") || lower.starts_with("axis mins:")) &&
-        line.find(',') != std::string::npos) {
-      throw InputError(fmt::format("in '{}', write decimal points and separate with spaces", line));
+// NrrdIO stops reading a number at the first stray character, and so would take 1,5 for 1.
+void check_numbers(const std::string& line) {
+  const std::size_t colon = line.find(':');
+  const std::string field = lower_case(line.substr(0, colon));
+  const bool vectors = field == "space origin" || field == "space directions";
+  if (!vectors && field != "spacings" && field != "axis mins") return;
+  const std::string_view separators = vectors ? "()," : " \t";
+  for (std::size_t start = colon, end = 0; start < line.size(); start = end) {
+    end = line.find_first_of(separators, start + 1);
+    const std::string item = lower_case(trimmed(line.substr(start + 1, end - start - 1)));
+    if (item.empty() || item == "nan" || item.starts_with("none")) continue;
+    if (item.find_first_not_of("0123456789+-.e") != std::string::npos) {
+      throw InputError(fmt::format("in '{}', '{}' is not a number such as 1.5", line, item));
     }
   }
+}
+
+// The header without the stray blanks that NrrdIO refuses. A blank line ends it only if voxels
+// follow.
+std::string checked_header(const std::filesystem::path& path, bool detached) {
+  std::ifstream file(path);
+  std::string header;
+  for (std::string line; std::getline(file, line);) {
+    line = trimmed(line);
+    if (line.empty() && detached) continue;
+    if (line.empty() || (header.empty() && !line.starts_with("NRRD"))) break;
+    check_numbers(line);
+    header += line + '\n';
+  }
+  if (header.empty()) throw InputError("it is not a NRRD file");
+  return header;
+}
+
+// Leaves io.dataFile open at the voxels, if they are in one file.
+void parse_header(const std::filesystem::path& path, Nrrd& nrrd, NrrdIoState& io) {
+  const bool detached = lower_case(path.extension().string()) == ".nhdr";
+  const std::string header = checked_header(path, detached);
+  io.skipData = 1;
+  io.keepNrrdDataFileOpen = 1;
+  io.path = airStrdup(std::filesystem::absolute(path).parent_path().c_str());
+  const int status =
+      detached ? nrrdStringRead(&nrrd, header.c_str(), &io) : nrrdLoad(&nrrd, path.c_str(), &io);
+  if (status != 0) throw InputError("it is not valid NRRD: " + take_error());
 }
 
 // A space that names no anatomy is taken as LPS, as ITK takes it.
@@ -112,17 +146,14 @@ Layout read_nrrd_header(const std::filesystem::path& path) {
   const std::unique_ptr<Nrrd, decltype(&nrrdNuke)> nrrd(nrrdNew(), nrrdNuke);
   const std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> io(nrrdIoStateNew(),
                                                                    nrrdIoStateNix);
-  io->skipData = 1;
-  io->keepNrrdDataFileOpen = 1;
-  if (nrrdLoad(nrrd.get(), path.c_str(), io.get()) != 0) {
-    throw InputError("it is not valid NRRD: " + take_error());
-  }
+  parse_header(path, *nrrd, *io);
   const File data(io->dataFile);
-  if (io->format != nrrdFormatNRRD) throw InputError("it is not a NRRD file");
+  if (!data && io->dataFNArr->len == 0 && io->dataFNFormat == nullptr) {
+    throw InputError("its header names no data file");
+  }
   if (!data || io->dataFNFormat != nullptr) {
     throw InputError("its voxels are spread over several files, which is not supported");
   }
-  refuse_decimal_commas(path);
 
   Layout layout;
   layout.text_header = true;
