@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ struct Context {
   int threads = 0;
   /// "cpu", "cuda" or "opencl", the last two with an optional index, as in "cuda:1".
   std::string device = "cpu";
+  /// The most megabytes to take on a GPU; by default, three quarters of what is free.
+  std::optional<double> device_memory;
   /// Told a stage's name and how much of it is done, from 0 to 1. Calls come from any of the
   /// job's threads, one at a time.
   std::function<void(std::string_view stage, double done)> progress;

@@ -18,6 +18,8 @@ OptionTable option_table(Context& context) {
                      65536),
       text_option("device", "NAME", "Where the method runs: cpu, cuda[:N] or opencl[:N]",
                   context.device),
+      number_option("device-memory", "The most megabytes to take on a GPU", context.device_memory,
+                    0.001, 1e9),
   };
 }
 

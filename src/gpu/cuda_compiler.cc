@@ -1,0 +1,67 @@
+#include "gpu/cuda_compiler.h"
+
+#include <cuda.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <memory>
+
+#include "gpu/program_cache.h"
+#include "gpu/shared_library.h"
+#include "smalti/error.h"
+
+namespace smalti::gpu {
+namespace {
+
+constexpr const char* kPrelude =
+#include "cuda_prelude.cl.inc"
+    ;
+
+struct Nvrtc {
+  SharedLibrary library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  SMALTI_IMPORT(nvrtcCompileProgram);
+  SMALTI_IMPORT(nvrtcCreateProgram);
+  SMALTI_IMPORT(nvrtcDestroyProgram);
+  SMALTI_IMPORT(nvrtcGetCUBIN);
+  SMALTI_IMPORT(nvrtcGetCUBINSize);
+  SMALTI_IMPORT(nvrtcGetErrorString);
+  SMALTI_IMPORT(nvrtcGetProgramLog);
+  SMALTI_IMPORT(nvrtcGetProgramLogSize);
+};
+
+}  // namespace
+
+CudaProgram compile_for_cuda(const std::string& text, int architecture) {
+  static const Nvrtc api;
+  CudaProgram result;
+  const auto check = [&](nvrtcResult status) {
+    if (status == NVRTC_SUCCESS) return;
+    throw Error(fmt::format("CUDA's compiler failed: {}\n{}", api.nvrtcGetErrorString(status),
+                            result.log.c_str()));
+  };
+  nvrtcProgram program = nullptr;
+  check(api.nvrtcCreateProgram(&program, (kPrelude + text).c_str(), "kernel", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(api.nvrtcDestroyProgram)> owner(
+      &program, api.nvrtcDestroyProgram);
+
+  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  const char* options[] = {target.c_str(), "--ftz=true", "--ptxas-options=--verbose"};
+  const nvrtcResult compiled = api.nvrtcCompileProgram(program, std::size(options), options);
+  std::size_t size = 0;
+  check(api.nvrtcGetProgramLogSize(program, &size));
+  result.log.resize(size);
+  check(api.nvrtcGetProgramLog(program, result.log.data()));
+  check(compiled);
+  check(api.nvrtcGetCUBINSize(program, &size));
+  result.binary.resize(size);
+  check(api.nvrtcGetCUBIN(program, result.binary.data()));
+  return result;
+}
+
+std::string cached_cuda_binary(const std::string& text, int architecture) {
+  return cached_program(
+      fmt::format("CUDA {} sm_{}\n{}{}", CUDA_VERSION, architecture, kPrelude, text),
+      [&] { return compile_for_cuda(text, architecture).binary; });
+}
+
+}  // namespace smalti::gpu

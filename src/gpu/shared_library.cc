@@ -1,0 +1,19 @@
+#include "gpu/shared_library.h"
+
+#include <dlfcn.h>
+
+#include "smalti/error.h"
+
+namespace smalti::gpu {
+
+SharedLibrary::SharedLibrary(const std::string& file) : handle_(dlopen(file.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) throw Error(dlerror());
+}
+
+void* SharedLibrary::symbol(const char* name) const {
+  void* address = dlsym(handle_, name);
+  if (address == nullptr) throw Error(dlerror());
+  return address;
+}
+
+}  // namespace smalti::gpu

@@ -1,0 +1,25 @@
+// A driver, loaded at run time so that Smalti starts on a machine without it.
+#pragma once
+
+#include <string>
+
+namespace smalti::gpu {
+
+/// Stays loaded until the process ends. Throws Error if the library or a function is missing.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const std::string& file);
+  void* symbol(const char* name) const;
+
+ private:
+  void* handle_;
+};
+
+}  // namespace smalti::gpu
+
+// Declares a member that calls the function of this name in the member `library`. The second step
+// is there because CUDA's headers define some names as macros for their current version.
+#define SMALTI_IMPORT(function) SMALTI_IMPORT_EXPANDED(function)
+#define SMALTI_IMPORT_EXPANDED(function) \
+  decltype(&::function) function =       \
+      reinterpret_cast<decltype(&::function)>(library.symbol(#function))

@@ -1,0 +1,100 @@
+#include "methods/synthesis/options.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/option_types.h"
+#include "methods/synthesis/job.h"
+#include "smalti/error.h"
+
+namespace smalti {
+namespace {
+
+std::optional<Window> parse_window(std::string_view text, int largest) {
+  std::vector<int> sizes;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t stop = std::min(text.find('x', start), text.size());
+    const std::optional<int> size = parse_integer(text.substr(start, stop - start));
+    if (!size || *size < 1 || *size > largest || *size % 2 == 0) return std::nullopt;
+    sizes.push_back(*size);
+    start = stop + 1;
+  }
+  if (sizes.size() == 1) return Window(sizes[0]);
+  if (sizes.size() == 3) return Window(sizes[0], sizes[1], sizes[2]);
+  return std::nullopt;
+}
+
+Option window_option(const std::string& name, const std::string& what, Window& field, int largest) {
+  return {name, "N|XxYxZ", what + " in voxels, odd; a single size shrinks across thick slices",
+          [&field] {
+            return field.follows_spacing ? fmt::to_string(field.size[0])
+                                         : fmt::format("{}", fmt::join(field.size, "x"));
+          },
+          [&field, name, largest](std::string_view text) {
+            const std::optional<Window> window = parse_window(text, largest);
+            if (!window) {
+              reject_option(name, fmt::format("odd, from 1 to {} (one size, or three)", largest),
+                            text);
+            }
+            field = *window;
+          }};
+}
+
+Extent fit_window(const Window& window, const Point& spacing, int least_radius) {
+  if (!window.follows_spacing) return window.size;
+  const int radius = window.size[0] / 2;
+  const double finest = *std::min_element(spacing.begin(), spacing.end());
+  Extent size;
+  for (int i = 0; i < 3; ++i) {
+    // Halves round up, even where the last bit of a spacing puts them just short.
+    const int scaled = static_cast<int>(radius * finest / spacing[i] + 0.51);
+    size[i] = 2 * std::max(scaled, std::min(radius, least_radius)) + 1;
+  }
+  return size;
+}
+
+}  // namespace
+
+OptionTable option_table(SynthesisOptions& options) {
+  return {
+      preset_option(options.preset),
+      choice_option<OutputKind>(
+          "kind", "What the atlas outputs are; labels are voted on, the others averaged",
+          options.kind,
+          {{"ct", OutputKind::kCt}, {"mr", OutputKind::kMr}, {"labels", OutputKind::kLabels}}),
+      window_option("search", "The search window", options.search, synthesis::kLargestSearch),
+      window_option("patch", "The patch", options.patch, synthesis::kLargestPatch),
+      number_option("sigma",
+                    "The paper preset's noise level, in the target's units; estimated if not given",
+                    options.sigma, 1e-9, 1e12),
+      number_option("beta", "Larger values give poorer matches more weight", options.beta, 1e-6,
+                    1e6),
+  };
+}
+
+namespace synthesis {
+
+void check_options(const SynthesisOptions& options) {
+  SynthesisOptions checked = options;
+  validate(option_table(checked));
+  if (options.preset == Preset::kPaper) return;
+  if (options.sigma) {
+    throw InputError("sigma belongs to the paper preset; the default needs no noise level");
+  }
+  // The best match weighs exp(-4 / beta), which must leave room below it in a float.
+  if (options.beta < 0.1) throw InputError("beta must be at least 0.1 with the default preset");
+}
+
+Extent patch_size(const Window& patch, const Point& spacing) {
+  return fit_window(patch, spacing, 0);
+}
+
+Extent search_size(const Window& search, const Point& spacing) {
+  return fit_window(search, spacing, 1);
+}
+
+}  // namespace synthesis
+}  // namespace smalti

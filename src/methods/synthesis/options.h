@@ -1,0 +1,15 @@
+// Checking the options, and fitting their windows to a volume.
+#pragma once
+
+#include "smalti/synthesis.h"
+
+namespace smalti::synthesis {
+
+/// Throws InputError for a value out of range, or for options that contradict each other.
+void check_options(const SynthesisOptions& options);
+
+/// The window in voxels. A patch may shrink to one thick slice; a search always reaches the next.
+Extent patch_size(const Window& patch, const Point& spacing);
+Extent search_size(const Window& search, const Point& spacing);
+
+}  // namespace smalti::synthesis

@@ -1,0 +1,163 @@
+// The steps of the algorithm, for every device.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <iterator>
+#include <numbers>
+#include <utility>
+
+#include "core/memory.h"
+#include "methods/synthesis/fill.h"
+#include "methods/synthesis/job.h"
+#include "methods/synthesis/noise.h"
+#include "methods/synthesis/options.h"
+#include "methods/synthesis/tally.h"
+#include "methods/synthesis/tiles.h"
+#include "smalti/error.h"
+
+namespace smalti {
+namespace synthesis {
+namespace {
+
+constexpr float kLargestVoxel = 1e12F;
+
+/// Returns the largest magnitude.
+float check_voxels(const VolumeView& volume, const std::string& name) {
+  // Magnitudes order as their bits do, with NaN above all; and integers vectorise.
+  std::int32_t largest = 0;
+  for (const float voxel : volume) {
+    largest = std::max(largest, std::bit_cast<std::int32_t>(voxel) & 0x7FFFFFFF);
+  }
+  const auto magnitude = std::bit_cast<float>(largest);
+  if (!std::isfinite(magnitude)) throw InputError(name + " has NaN or infinite voxels");
+  if (magnitude > kLargestVoxel) {
+    throw InputError(fmt::format("{} has voxels beyond {:g}", name, kLargestVoxel));
+  }
+  return magnitude;
+}
+
+/// Returns the target's largest magnitude.
+float check_input(const SynthesisInput& input, bool labels) {
+  const Extent& size = input.target.size;
+  if (input.target.data == nullptr || Box{{}, size}.empty())
+    throw InputError("the target is empty");
+  if (input.sources.empty()) throw InputError("the atlas is empty");
+  if (input.sources.size() != input.outputs.size()) {
+    throw InputError(fmt::format("the atlas has {} sources but {} outputs", input.sources.size(),
+                                 input.outputs.size()));
+  }
+  for (const double step : input.spacing) {
+    if (!(step > 0 && std::isfinite(step))) throw InputError("the spacing must be positive");
+  }
+  if (!std::isfinite(input.background)) throw InputError("the background must be finite");
+  if (input.want_probabilities && !labels) throw InputError("only labels have probabilities");
+  if (input.mask.data != nullptr && input.mask.size != size) {
+    throw InputError("the mask and the target differ in size");
+  }
+
+  std::vector<std::pair<VolumeView, std::string>> volumes{{input.target, "the target"}};
+  for (std::size_t i = 0; i < input.sources.size(); ++i) {
+    volumes.emplace_back(input.sources[i], fmt::format("source {}", i));
+    volumes.emplace_back(input.outputs[i], fmt::format("output {}", i));
+  }
+  std::vector<float> largest(volumes.size());
+  parallel_for(volumes.size(), [&](std::size_t i) {
+    const auto& [volume, name] = volumes[i];
+    if (volume.data == nullptr || volume.size != size) {
+      throw InputError(name + " and the target differ in size");
+    }
+    largest[i] = check_voxels(volume, name);
+  });
+  return largest[0];
+}
+
+Job make_job(const SynthesisInput& input, const SynthesisOptions& options,
+             SynthesisSummary& summary) {
+  Job job{.input = input, .labels = options.kind == OutputKind::kLabels};
+  const float largest = check_input(input, job.labels);
+  summary.search = job.search = search_size(options.search, input.spacing);
+  summary.patch = job.patch = patch_size(options.patch, input.spacing);
+  const auto patch_voxels = static_cast<double>(voxel_count(job.patch));
+  if (options.preset == Preset::kPaper) {
+    const double sigma = options.sigma ? *options.sigma : estimate_noise(input);
+    summary.sigma = sigma;
+    const double scale = std::sqrt(std::numbers::log2e / (2 * patch_voxels * options.beta)) / sigma;
+    job.scale = static_cast<float>(std::min(scale, 1e20));
+  } else {
+    // A power of two, which rounds nothing, brings the target to about 1. The floor only keeps an
+    // exact match from dividing by zero: it is near the square of a float's precision there.
+    job.adaptive = true;
+    job.scale = largest > 1e-20F ? std::ldexp(1.0F, -std::ilogb(largest)) : 1.0F;
+    job.slope = static_cast<float>(options.beta / 4 * std::numbers::ln2);
+    job.floor = static_cast<float>(1e-14 * patch_voxels);
+  }
+  return job;
+}
+
+void allocate_result(const Job& job, SynthesisResult& result) {
+  const SynthesisInput& input = job.input;
+  if (job.labels) {
+    result.labels = labels_in(input.outputs, {{}, input.target.size});
+    if (input.mask.data != nullptr) {
+      const VolumeView background{&input.background, {1, 1, 1}};
+      const std::vector<int> atlas = std::exchange(result.labels, {});
+      std::ranges::set_union(atlas, labels_in({&background, 1}, {{}, background.size}),
+                             std::back_inserter(result.labels));
+    }
+  }
+  const std::size_t voxels = voxel_count(input.target.size);
+  const std::size_t probabilities = input.want_probabilities ? result.labels.size() : 0;
+  const std::size_t volumes = 1 + (input.want_uncertainty ? 1 : 0) + probabilities;
+  require_memory(static_cast<double>(volumes * voxels * sizeof(float)), "the result");
+  result.voxels.resize(voxels);
+  if (input.want_uncertainty) result.uncertainty.resize(voxels);
+  result.probabilities.resize(probabilities);
+  for (auto& probability : result.probabilities) probability.resize(voxels);
+}
+
+/// Matches the tiles batch by batch, and keeps a tile's sums only until its slices are written.
+void vote(const Job& job, Matcher& matcher, const Context& context, SynthesisResult& result) {
+  std::vector<Tile> all = plan_tiles(job, matcher.tile_size());
+  if (all.empty()) throw InputError("the mask is empty");
+  const std::span<Tile> tiles = all;
+  Progress progress(context, "matching patches", tiles.size());
+  std::size_t oldest = 0;
+  int written = 0;
+  for (std::size_t matched = 0; matched < tiles.size();) {
+    matched += matcher.match(tiles.subspan(matched), progress);
+    const int complete = matched == tiles.size() ? job.input.target.size[2]
+                                                 : std::max(tiles[matched].voted.origin[2], 0);
+    tally(job, tiles.subspan(oldest, matched - oldest), written, complete, result);
+    written = complete;
+    while (oldest < matched && tiles[oldest].voted.end(2) <= written) tiles[oldest++].sums.reset();
+  }
+}
+
+}  // namespace
+}  // namespace synthesis
+
+SynthesisResult synthesize(const SynthesisInput& input, const SynthesisOptions& options,
+                           const Context& context) {
+  using namespace synthesis;
+  const Stopwatch stopwatch;
+  check_options(options);
+  SynthesisResult result;
+  SynthesisSummary& summary = result.summary;
+  run_job(context, [&] {
+    const Job job = make_job(input, options, summary);
+    const auto matcher = (context.device == "cpu" ? cpu_matcher : gpu_matcher)(job, context);
+    allocate_result(job, result);
+    vote(job, *matcher, context, result);
+    fill_unmatched(job, context, result);
+    matcher->describe(summary);
+  });
+  summary.comparisons = static_cast<double>(summary.voxels) *
+                        static_cast<double>(input.sources.size() * voxel_count(summary.search));
+  summary.seconds = stopwatch.seconds();
+  return result;
+}
+
+}  // namespace smalti

@@ -1,0 +1,135 @@
+#include "methods/synthesis/tally.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+namespace smalti::synthesis {
+namespace {
+
+constexpr float kLeastWeight = 2.2e-16F;
+
+/// The sums of one row of the volume: the weight, then the value and the square or each label.
+class Row {
+ public:
+  Row(const Job& job, SynthesisResult& result)
+      : job_(job),
+        result_(result),
+        width_(job.input.target.size[0]),
+        sums_(width_ * (job.labels ? 1 + result.labels.size() : 3)) {}
+
+  void clear() { std::fill(sums_.begin(), sums_.end(), 0.0F); }
+
+  void add(const Tile& tile, int y, int z) {
+    const Box& box = tile.voted;
+    const int first = std::max(box.origin[0], 0);
+    const int count = std::min<int>(box.end(0), width_) - first;
+    const float* from = tile.sums.get() + voxel_index(box.size, first - box.origin[0],
+                                                      y - box.origin[1], z - box.origin[2]);
+    for (const Channel& channel : tile.channels) {
+      const std::size_t slot = channel.kind == Channel::kLabel
+                                   ? 1 + label_index(result_, channel.label)
+                                   : static_cast<std::size_t>(channel.kind);
+      float* to = &sums_[slot * width_ + first];
+      for (int x = 0; x < count; ++x) to[x] += from[x];
+      from += voxel_count(box.size);
+    }
+  }
+
+  /// Writes the row that starts at this voxel, and counts its voxels in the mask and unmatched.
+  void write(std::size_t start, std::size_t& voxels, std::size_t& unmatched) {
+    const std::uint8_t* mask = job_.input.mask.data;
+    for (std::size_t x = 0; x < width_; ++x) {
+      const std::size_t at = start + x;
+      if (mask != nullptr && mask[at] == 0) {
+        write_background(at);
+        continue;
+      }
+      ++voxels;
+      if (sums_[x] < kLeastWeight) {
+        result_.voxels[at] = NAN;
+        ++unmatched;
+      } else if (job_.labels) {
+        write_label(x, at);
+      } else {
+        write_value(x, at);
+      }
+    }
+  }
+
+ private:
+  double share(std::size_t slot, std::size_t x) const {
+    return static_cast<double>(sums_[slot * width_ + x]) / sums_[x];
+  }
+
+  void write_background(std::size_t at) {
+    result_.voxels[at] = job_.input.background;
+    if (job_.input.want_probabilities) {
+      result_.probabilities[label_index(result_, job_.input.background)][at] = 1;
+    }
+  }
+
+  void write_value(std::size_t x, std::size_t at) {
+    const double mean = share(Channel::kValue, x);
+    result_.voxels[at] = static_cast<float>(mean);
+    if (job_.input.want_uncertainty) {
+      const double variance = share(Channel::kSquare, x) - mean * mean;
+      result_.uncertainty[at] = static_cast<float>(std::sqrt(std::max(variance, 0.0)));
+    }
+  }
+
+  void write_label(std::size_t x, std::size_t at) {
+    const auto probability = [&](std::size_t i) {
+      return static_cast<float>(std::min(share(1 + i, x), 1.0));
+    };
+    std::size_t best = 0;
+    for (std::size_t i = 0; i < result_.labels.size(); ++i) {
+      if (sums_[(1 + i) * width_ + x] > sums_[(1 + best) * width_ + x]) best = i;
+      if (job_.input.want_probabilities) result_.probabilities[i][at] = probability(i);
+    }
+    result_.voxels[at] = static_cast<float>(result_.labels[best]);
+    if (job_.input.want_uncertainty) result_.uncertainty[at] = 1 - probability(best);
+  }
+
+  const Job& job_;
+  SynthesisResult& result_;
+  std::size_t width_;
+  std::vector<float> sums_;
+};
+
+}  // namespace
+
+void tally(const Job& job, std::span<const Tile> tiles, int first, int last,
+           SynthesisResult& result) {
+  const Extent& size = job.input.target.size;
+  std::atomic<std::size_t> all_voxels = 0;
+  std::atomic<std::size_t> all_unmatched = 0;
+  parallel_for(last - first, [&](std::size_t slice) {
+    const int z = first + static_cast<int>(slice);
+    std::vector<std::vector<const Tile*>> voters(size[1]);
+    for (const Tile& tile : tiles) {
+      const Box box = tile.voted.clipped(size);
+      if (z < box.origin[2] || z >= box.end(2)) continue;
+      for (int y = box.origin[1]; y < box.end(1); ++y) voters[y].push_back(&tile);
+    }
+    Row row(job, result);
+    std::size_t voxels = 0;
+    std::size_t unmatched = 0;
+    for (int y = 0; y < size[1]; ++y) {
+      row.clear();
+      for (const Tile* tile : voters[y]) row.add(*tile, y, z);
+      row.write(voxel_index(size, 0, y, z), voxels, unmatched);
+    }
+    all_voxels += voxels;
+    all_unmatched += unmatched;
+  });
+  result.summary.voxels += all_voxels;
+  result.summary.unmatched += all_unmatched;
+}
+
+std::size_t label_index(const SynthesisResult& result, float label) {
+  const auto& labels = result.labels;
+  return std::lower_bound(labels.begin(), labels.end(), static_cast<int>(label)) - labels.begin();
+}
+
+}  // namespace smalti::synthesis
