@@ -1,0 +1,1 @@
+smalti_library(prepare SOURCES resample.cc PUBLIC smalti_core)

@@ -1,0 +1,30 @@
+// Moving volumes between grids.
+#pragma once
+
+#include "core/box.h"
+#include "smalti/volume.h"
+
+namespace smalti {
+
+enum class Interpolation {
+  kLinear,
+  kNearest,
+  kLabel,  ///< The value with the most trilinear weight among 8 neighbours; the lowest on a tie.
+};
+
+/// The volume's values at the voxels of `onto`. Beyond the volume, its edge voxels repeat. A map
+/// that puts every voxel within 1% of a voxel's centre copies the values exactly.
+Volume resample(const Volume& volume, const Grid& onto, const Affine& onto_world_to_volume_world,
+                Interpolation interpolation);
+
+/// The nearest voxel's value; 0 beyond the mask's grid.
+Mask resample(const Mask& mask, const Grid& onto, const Affine& onto_world_to_mask_world);
+
+/// The same voxel centres, with the axes permuted and flipped to be nearest to right, anterior and
+/// superior. Every storage order of a grid gives the same result.
+Grid canonical(const Grid& grid);
+
+/// The box's voxels as a grid of their own. The box may reach beyond the grid.
+Grid cropped(const Grid& grid, const Box& box);
+
+}  // namespace smalti
