@@ -1,4 +1,4 @@
-// Trilinear interpolation, one point at a time.
+// Interpolation, one point at a time.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,15 @@ namespace smalti {
 inline bool covers(const Extent& size, const Point& p) {
   return p[0] >= -0.5 && p[0] < size[0] - 0.5 && p[1] >= -0.5 && p[1] < size[1] - 0.5 &&
          p[2] >= -0.5 && p[2] < size[2] - 0.5;
+}
+
+/// The voxel nearest to a position, which may lie beyond the volume.
+template <class T>
+T nearest(const BasicVolumeView<T>& volume, const Point& p) {
+  const auto index = [&](int i) {
+    return static_cast<int>(std::min(std::max(0.0, p[i] + 0.5), volume.size[i] - 1.0));
+  };
+  return volume(index(0), index(1), index(2));
 }
 
 /// The eight voxels round a position, in a volume whose edge voxels repeat for ever.

@@ -50,14 +50,6 @@ BasicVolume<T> gather(const Grid& onto, const Affine& map, const ValueAt& value_
   return result;
 }
 
-template <class T>
-T nearest(const BasicVolumeView<T>& volume, const Point& p) {
-  const auto index = [&](int i) {
-    return static_cast<int>(std::min(std::max(0.0, p[i] + 0.5), volume.size[i] - 1.0));
-  };
-  return volume(index(0), index(1), index(2));
-}
-
 float heaviest_label(const Cell& cell) {
   float best = cell.voxel(0);
   bool uniform = true;
