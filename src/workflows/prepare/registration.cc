@@ -1,0 +1,172 @@
+#include "workflows/prepare/registration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <utility>
+#include <vector>
+
+#include "core/execution.h"
+#include "workflows/prepare/assessment.h"
+#include "workflows/prepare/descent.h"
+#include "workflows/prepare/fixed_image.h"
+#include "workflows/prepare/head_mask.h"
+
+namespace smalti {
+namespace {
+
+constexpr double kTurn = 0.4;  // Radians between starts.
+/// How many times better than the headers' orientation an overturned one must be.
+constexpr double kOverturnedGain = 1.3;
+/// The share of the best merit at which the headers' alignment is believed.
+constexpr double kHeadersShare = 0.95;
+
+Affine turn(const Shape& shape, int axis, double angle) {
+  Point vector{};
+  vector[axis] = angle;
+  return rotation(vector, shape.centre);
+}
+
+/// Centre upon centre, after a turn and with a change of height in radii.
+Affine centred(const Shape& fixed, const Shape& moving, const Affine& turned, double rise) {
+  Affine move;
+  for (int i = 0; i < 3; ++i) move.rows[i][3] = moving.centre[i] - fixed.centre[i];
+  move.rows[2][3] += rise * std::max(fixed.radius, moving.radius);
+  return move * turned;
+}
+
+/// The headers' alignment and others like it. Heads nod more than they turn or tilt, and fields
+/// of view differ most in height.
+std::vector<Fit> upright_starts(const Shape& fixed, const Shape& moving) {
+  std::vector<Fit> starts(1);
+  for (const double angle : {0.0, -kTurn, kTurn}) {
+    const Affine nod = turn(fixed, 0, angle);
+    for (const double rise : {0.0, -0.3, 0.3, -0.6, 0.6}) {
+      starts.push_back({centred(fixed, moving, nod, rise)});
+    }
+    for (const int axis : {1, 2}) {
+      for (const double other : {-kTurn, kTurn}) {
+        starts.push_back({centred(fixed, moving, turn(fixed, axis, other) * nod, 0)});
+      }
+    }
+  }
+  return starts;
+}
+
+/// For a header that has the head upside down or back to front.
+std::vector<Fit> overturned_starts(const Shape& fixed, const Shape& moving) {
+  std::vector<Fit> starts;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Affine over = turn(fixed, axis, std::numbers::pi);
+    for (const double angle : {0.0, -kTurn, kTurn}) {
+      for (const double rise : {0.0, -0.3, 0.3}) {
+        starts.push_back({centred(fixed, moving, over * turn(fixed, 0, angle), rise)});
+      }
+    }
+  }
+  return starts;
+}
+
+/// A small overlap matches easily, so counts for less.
+double merit(const Fit& fit) { return fit.score * fit.coverage; }
+
+/// One moving image's search for its place on the fixed one.
+class Search {
+ public:
+  Search(const FixedImage& fixed, const Volume& moving, const Mask& mask)
+      : fixed_(fixed),
+        shape_(shape_of(mask)),
+        moving_(moving, mask, fixed.shape.radius, fixed.contrasts) {}
+
+  bool blank() const { return fixed_.pyramid.blank() || moving_.blank(); }
+
+  Fit best_fit() const {
+    const Fit upright = best_from(upright_starts(fixed_.shape, shape_), 5);
+    const Fit overturned = best_from(overturned_starts(fixed_.shape, shape_), 3);
+    const Fit& best = merit(overturned) > kOverturnedGain * merit(upright) ? overturned : upright;
+    return improved(best, kFine, 15);
+  }
+
+  Fit headers() const { return descended({}, kFine, false, 0); }
+
+  Registration result(const Affine& map) const { return assess(fixed_, moving_, shape_, map); }
+
+ private:
+  bool between_subjects() const { return fixed_.contrasts == Contrasts::kSame; }
+
+  Fit descended(const Affine& start, Level level, bool affine, int steps) const {
+    const Metric metric = between_subjects() ? Metric::kCorrelation : Metric::kInformation;
+    return descend(fixed_.samples[level], fixed_.shape, moving_.levels[level], start,
+                   {metric, affine, resolution(fixed_.shape.radius, level), steps});
+  }
+
+  /// Two rounds, because the samples in common change as the images move. The very first is rigid.
+  Fit improved(const Fit& fit, Level level, int steps) const {
+    const Fit first = descended(fit.map, level, between_subjects() && level != kCoarse, steps);
+    return descended(first.map, level, between_subjects(), steps);
+  }
+
+  /// Tries every start at the coarse level, and the best few at the middle one.
+  Fit best_from(std::vector<Fit> fits, std::size_t finalists) const {
+    for (const Level level : {kCoarse, kMiddle}) {
+      parallel_for(fits.size(), [&](std::size_t i) { fits[i] = improved(fits[i], level, 11); });
+      fits = leaders(std::move(fits), finalists);
+    }
+    return fits.front();
+  }
+
+  /// The best fits that differ from each other, best first.
+  std::vector<Fit> leaders(std::vector<Fit> fits, std::size_t count) const {
+    std::ranges::stable_sort(fits, std::greater(), merit);
+    std::vector<Fit> chosen;
+    for (const Fit& fit : fits) {
+      const auto near = [&](const Fit& other) {
+        return distance(fixed_.samples[kCoarse], fit.map, other.map) <
+               resolution(fixed_.shape.radius, kCoarse);
+      };
+      if (chosen.size() < count && std::ranges::none_of(chosen, near)) chosen.push_back(fit);
+    }
+    return chosen;
+  }
+
+  const FixedImage& fixed_;
+  Shape shape_;
+  Pyramid moving_;
+};
+
+Registration nothing_to_align() {
+  Registration result;
+  result.failure = "one of the volumes is blank";
+  return result;
+}
+
+}  // namespace
+
+RegistrationTarget::RegistrationTarget(const Volume& volume, const Mask& mask)
+    : fixed_(std::make_shared<FixedImage>(volume, mask, Contrasts::kSame)) {}
+
+Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_mask,
+                                       Model model) const {
+  const Search search(*fixed_, moving, moving_mask);
+  if (search.blank()) return nothing_to_align();
+  Registration result = search.result(search.best_fit().map);
+  // Heads differ in size, and a rigid search would match one side of the skull at the expense of
+  // the other. The affine map's rigid part shares the difference out evenly.
+  if (model == Model::kRigid) {
+    result.to_moving = rigid_part(result.to_moving, fixed_->shape.centre);
+    result.displacement = distance(fixed_->body, result.to_moving, {});
+  }
+  return result;
+}
+
+Registration align_contrasts(const Volume& source, const Mask& source_mask, const Volume& output) {
+  const FixedImage fixed(source, source_mask, Contrasts::kDifferent);
+  const Search search(fixed, output, head_mask(output));
+  if (search.blank()) return nothing_to_align();
+  const Fit best = search.best_fit();
+  return search.result(merit(search.headers()) >= kHeadersShare * merit(best) ? Affine()
+                                                                              : best.map);
+}
+
+}  // namespace smalti

@@ -1,0 +1,57 @@
+// Aligning scans by their intensities. Volumes are finite. Each mask is on its volume's grid, and
+// covers the whole subject, as head_mask() does.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "smalti/volume.h"
+
+namespace smalti {
+
+enum class Model {
+  kRigid,   ///< The rigid part of the affine map. Similarity and the like describe the whole map.
+  kAffine,  ///< Rigid, then affine.
+};
+
+/// A target whose best atlas has less Registration::resemblance than this is probably another
+/// sequence or modality. Single genuine atlases can fall below it.
+constexpr double kLeastResemblance = 0.25;
+
+struct Registration {
+  /// From the fixed volume's world to the moving one's, as resample() takes it.
+  Affine to_moving;
+  /// How well the scans match where both masks hold, from 0 to 1: the correlation of local detail
+  /// between subjects, and its equal in mutual information across contrasts.
+  double similarity = 0;
+  /// How alike the contrasts are, well within the fixed mask: from -1 to 1.
+  double resemblance = 0;
+  /// The share of the smaller mask that lies within the other.
+  double overlap = 0;
+  /// How far the result is from what the headers say, in millimetres (root mean square).
+  double displacement = 0;
+  /// Why the result is not to be used, as a clause for a message to the user.
+  std::optional<std::string> failure;
+};
+
+struct FixedImage;
+
+/// A fixed volume, prepared once for aligning other subjects of the same contrast to it.
+class RegistrationTarget {
+ public:
+  RegistrationTarget(const Volume& volume, const Mask& mask);
+
+  /// The headers may be unrelated. Several threads may call this at once.
+  Registration align(const Volume& moving, const Mask& moving_mask, Model model) const;
+
+ private:
+  std::shared_ptr<const FixedImage> fixed_;
+};
+
+/// Rigidly aligns two scans of one subject, of any contrasts; `source` is the fixed one. If the
+/// headers' alignment is about as good as the best that is found, the result is exactly the
+/// identity.
+Registration align_contrasts(const Volume& source, const Mask& source_mask, const Volume& output);
+
+}  // namespace smalti
