@@ -1,5 +1,17 @@
 #include "prepare/itk_n4.h"
 
+// Debian's ITK 5.2 refuses every compiler but GCC, so clang-tidy poses as GCC for one header.
+#ifdef __clang__
+#pragma push_macro("__clang__")
+#pragma push_macro("__GNUC__")
+#undef __clang__
+#undef __GNUC__
+#define __GNUC__ 12  // NOLINT(bugprone-reserved-identifier)
+#include <itk_compiler_detection.h>
+#pragma pop_macro("__GNUC__")
+#pragma pop_macro("__clang__")
+#endif
+
 #include <itkImage.h>
 #include <itkN4BiasFieldCorrectionImageFilter.h>
 

@@ -23,7 +23,8 @@ std::vector<Sample> spread_samples(const Volume& image, const Mask& region, int 
   // One point in each cell of a lattice, taken in storage order to suit the cache.
   const double pitch = std::cbrt(static_cast<double>(voxel_count(size)) / cells);
   Extent lattice;
-  for (int i = 0; i < 3; ++i) lattice[i] = std::max(static_cast<int>(size[i] / pitch + 0.5), 1);
+  for (int i = 0; i < 3; ++i)
+    lattice[i] = static_cast<int>(std::max(std::round(size[i] / pitch), 1.0));
 
   const Affine to_image = image.grid.to_world.inverse();
   // Roberts's low-discrepancy sequence places each point within its cell.
