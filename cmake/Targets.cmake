@@ -2,7 +2,7 @@
 
 add_library(smalti_settings INTERFACE)
 target_include_directories(smalti_settings INTERFACE "${PROJECT_SOURCE_DIR}/src")
-target_compile_options(smalti_settings INTERFACE -Wall -Wextra -Wshadow -fno-math-errno)
+target_compile_options(smalti_settings INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
 
 # smalti_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes smalti_NAME.
 function(smalti_library name)

@@ -15,4 +15,7 @@ struct DeviceEntry {
 /// Loads the GPU drivers, which nothing else does unless a job asks for a GPU.
 std::vector<DeviceEntry> list_devices();
 
+/// Throws InputError unless Context::device can be `id`. It lets a long job fail at its start.
+void require_device(const std::string& id);
+
 }  // namespace smalti

@@ -88,6 +88,10 @@ Lease open_device(const std::string& id) {
 
 }  // namespace gpu
 
+void require_device(const std::string& id) {
+  if (id != "cpu") gpu::open_device(id);
+}
+
 std::vector<DeviceEntry> list_devices() {
   std::vector<DeviceEntry> entries{{"cpu", fmt::format("{} threads", thread_count({})), true}};
   for (const gpu::BackEnd& back_end : gpu::kBackEnds) {

@@ -61,10 +61,7 @@ Extent fit_window(const Window& window, const Point& spacing, int least_radius) 
 OptionTable option_table(SynthesisOptions& options) {
   return {
       preset_option(options.preset),
-      choice_option<OutputKind>(
-          "kind", "What the atlas outputs are; labels are voted on, the others averaged",
-          options.kind,
-          {{"ct", OutputKind::kCt}, {"mr", OutputKind::kMr}, {"labels", OutputKind::kLabels}}),
+      synthesis::kind_option("What the atlas outputs are; labels are voted on, the others averaged", options.kind),
       window_option("search", "The search window", options.search, synthesis::kLargestSearch),
       window_option("patch", "The patch", options.patch, synthesis::kLargestPatch),
       number_option("sigma",
@@ -76,6 +73,13 @@ OptionTable option_table(SynthesisOptions& options) {
 }
 
 namespace synthesis {
+
+Option kind_option(std::string help, std::optional<OutputKind>& field) {
+  return choice_option<OutputKind>("kind", std::move(help), field,
+      {{"ct", OutputKind::kCt}, {"mr", OutputKind::kMr}, {"labels", OutputKind::kLabels}});
+}
+
+std::string kind_name(std::optional<OutputKind> kind) { return kind_option("", kind).get(); }
 
 void check_options(const SynthesisOptions& options) {
   SynthesisOptions checked = options;

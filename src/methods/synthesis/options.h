@@ -5,6 +5,9 @@
 
 namespace smalti::synthesis {
 
+Option kind_option(std::string help, std::optional<OutputKind>& field);
+std::string kind_name(std::optional<OutputKind> kind);
+
 /// Throws InputError for a value out of range, or for options that contradict each other.
 void check_options(const SynthesisOptions& options);
 

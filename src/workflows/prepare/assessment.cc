@@ -92,9 +92,7 @@ std::optional<std::string> failure(const Registration& result, const Pairs& body
   if (searched && size_ratio > kMostSizeRatio) {
     return fmt::format("one scan's subject is {:.1f} times as wide as the other's", size_ratio);
   }
-  if (result.overlap < kLeastOverlap) {
-    return fmt::format("the scans overlap by only {:.0f}%", 100 * result.overlap);
-  }
+  if (auto apart = overlap_failure(result)) return apart;
   if (const auto [least, most] = stretch_range(result.to_moving);
       least < 1 / kMostStretch || most > kMostStretch) {
     return fmt::format("the best fit needs an implausible scale, from {:.2f} to {:.2f}", least,
@@ -112,6 +110,11 @@ std::optional<std::string> failure(const Registration& result, const Pairs& body
 }
 
 }  // namespace
+
+std::optional<std::string> overlap_failure(const Registration& result) {
+  if (result.overlap >= kLeastOverlap) return std::nullopt;
+  return fmt::format("the scans overlap by only {:.0f}%", 100 * result.overlap);
+}
 
 Registration assess(const FixedImage& fixed, const Pyramid& moving, const Shape& moving_shape,
                     const Affine& map) {

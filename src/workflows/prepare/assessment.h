@@ -10,4 +10,7 @@ namespace smalti {
 Registration assess(const FixedImage& fixed, const Pyramid& moving, const Shape& moving_shape,
                     const Affine& map);
 
+/// The failure of scans that barely overlap, if they do.
+std::optional<std::string> overlap_failure(const Registration& result);
+
 }  // namespace smalti

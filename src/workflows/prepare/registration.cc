@@ -149,6 +149,12 @@ RegistrationTarget::RegistrationTarget(const Volume& volume, const Mask& mask)
 Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_mask,
                                        Model model) const {
   const Search search(*fixed_, moving, moving_mask);
+  if (model == Model::kHeaders) {
+    if (search.blank()) return {};
+    Registration result = search.result({});
+    result.failure = overlap_failure(result);
+    return result;
+  }
   if (search.blank()) return nothing_to_align();
   Registration result = search.result(search.best_fit().map);
   // Heads differ in size, and a rigid search would match one side of the skull at the expense of

@@ -11,6 +11,7 @@
 namespace smalti {
 
 enum class Model {
+  kHeaders,  ///< No search: the headers' alignment, which fails only if the scans barely overlap.
   kRigid,   ///< The rigid part of the affine map. Similarity and the like describe the whole map.
   kAffine,  ///< Rigid, then affine.
 };

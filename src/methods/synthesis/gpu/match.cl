@@ -311,7 +311,10 @@ void match(GLOBAL const float* target, GLOBAL const float* sources, GLOBAL const
   const int y0 = t->tile.origin.y + t->row * BRICK_Y;
   const int z0 = t->tile.origin.z;
   REPEAT(y, PATCHES_Y) REPEAT(z, PATCHES_Z) {
-    t->target[y][z] = scale * target[slab_index(t, x, y0 + y - PATCH_Y / 2, z0 + z - PATCH_Z / 2)];
+    const float v = target[slab_index(t, x, y0 + y - PATCH_Y / 2, z0 + z - PATCH_Z / 2)];
+    // fmin keeps the product from being fused into the differences, where it would round unlike
+    // the sources' and leave equal voxels apart.
+    t->target[y][z] = fmin(v * scale, 3.4e38f);
   }
   REPEAT(y, VOTED_Y) REPEAT(z, VOTED_Z) t->votes[y][z] = 0;
   REPEAT(i, CENTRES) t->run[i] = ADAPTIVE ? 3.4e38f : 0;

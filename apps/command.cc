@@ -1,0 +1,115 @@
+#include "command.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "progress_bar.h"
+#include "smalti/error.h"
+
+namespace smalti {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+std::atomic<bool> cancel_requested = false;
+std::atomic<int> received_signal = 0;
+
+/// The first signal lets the job stop and clean up; a second one ends the process at once.
+void cancel_on_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) {
+    received_signal = signal;
+    cancel_requested = true;
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // A write past a size limit then fails like any other, and the staged files are removed.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void add_option(CLI::App& app, const Option& option, bool required) {
+  const std::string name = (option.name == "output" ? "-o,--" : "--") + option.name;
+  if (option.placeholder.empty()) {
+    app.add_flag_callback(name, [option] { option.set("true"); }, option.help);
+    return;
+  }
+  app.add_option_function<std::string>(name, option.set, option.help)
+      ->type_name(option.placeholder)
+      ->default_str(option.get())
+      ->required(required);
+}
+
+void print(const Summary& summary, bool json, bool quiet) {
+  for (const std::string& warning : summary.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  if (json) {
+    // File names need not be UTF-8.
+    fmt::print("{}\n", summary.json.dump(2, ' ', false, Json::error_handler_t::replace));
+  } else if (!quiet) {
+    fmt::print("{}", summary.text);
+  }
+  if (std::fflush(stdout) != 0) throw Error("cannot write to stdout");
+}
+
+}  // namespace
+
+int Command::run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const {
+  const auto fail = [&](std::string_view message, int status) {
+    std::fputs(fmt::format("{}: {}\n", name, message).c_str(), stderr);
+    return status;
+  };
+  Context context;
+  bool json = false;
+  bool quiet = false;
+  CLI::App app(purpose, name);
+  try {
+    for (const Operand& operand : operands) {
+      app.add_option(operand.name, operand.value, operand.help)->type_name("")->required();
+    }
+    for (const OptionTable& table : options) {
+      for (const Option& option : table) {
+        add_option(app, option, std::ranges::count(required, option.name) > 0);
+      }
+    }
+    for (const Option& option : option_table(context)) {
+      if (takes_device || !option.name.starts_with("device")) add_option(app, option, false);
+    }
+    app.add_flag("--json", json, "Print the summary as JSON");
+    app.add_flag("--quiet", quiet, "Print no progress and no summary, only warnings and errors");
+    app.get_formatter()->column_width(34);
+    app.parse(argc, argv);
+
+    cancel_on_signals();
+    context.cancel = &cancel_requested;
+    Summary summary;
+    {
+      ProgressBar bar;
+      if (!quiet && isatty(STDERR_FILENO) != 0) context.progress = std::ref(bar);
+      summary = job(context);
+    }
+    print(summary, json, quiet);
+    return 0;
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return fail(fmt::format("{}\nSee '{} --help'.", error.what(), name), kBadInput);
+  } catch (const InputError& error) {
+    return fail(error.what(), kBadInput);
+  } catch (const Cancelled& error) {
+    fail(error.what(), kFailure);
+    // Dying of the signal, rather than exiting, is what stops a shell's loop too.
+    std::raise(received_signal);
+    return kFailure;
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", kFailure);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailure);
+  }
+}
+
+}  // namespace smalti

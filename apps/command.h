@@ -1,0 +1,46 @@
+// What all commands share: parsing, --threads, --json, --quiet, progress, Ctrl-C and exit statuses.
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "smalti/context.h"
+
+namespace smalti {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// What a job has to say: `json` or `text` goes to stdout, and the warnings to stderr.
+struct Summary {
+  Json json;
+  std::string text;
+  std::vector<std::string> warnings;
+};
+
+struct Command {
+  struct Operand {
+    std::string name;
+    std::string help;
+    std::string& value;
+  };
+
+  std::string name;  ///< As it is typed, such as "smalti score synth".
+  std::string purpose;
+  std::vector<Operand> operands;
+  std::vector<OptionTable> options;
+  std::vector<std::string> required;  ///< Names of options.
+  bool takes_device = false;
+
+  /// Parses the arguments into the operands and options, runs the job, and returns the exit status.
+  int run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const;
+};
+
+}  // namespace smalti

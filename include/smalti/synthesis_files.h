@@ -1,0 +1,81 @@
+// Synthesis from files to files: what `smalti synth` and `smalti score synth` do.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "smalti/synthesis.h"
+#include "smalti/synthesis_scores.h"
+
+namespace smalti {
+
+/// An empty path means that the file is not used.
+struct SynthesisFiles {
+  std::string target;
+  /// A folder of subjects: <atlas>/<subject>/<from>.<extension> and <to>.<extension>.
+  std::string atlas;
+  std::string from = "mr";
+  std::string to = "ct";
+  std::string mask;
+  bool aligned = false;
+  bool accept_unlike = false;
+  std::string output;
+  std::string uncertainty;
+  std::string probabilities;
+  bool force = false;
+};
+
+/// All but `target`.
+OptionTable option_table(SynthesisFiles& files);
+
+struct SubjectReport {
+  std::string name;
+  /// How well it matches the target once aligned, from 0 to 1.
+  double similarity = 0;
+  /// How alike its contrast and the target's are, from -1 to 1.
+  double resemblance = 0;
+  /// Why it did not vote.
+  std::optional<std::string> failure;
+};
+
+struct SynthesisReport {
+  OutputKind kind = OutputKind::kCt;
+  Extent size{};
+  /// Its windows follow the axes of the target's file.
+  SynthesisSummary synthesis;
+  std::vector<SubjectReport> subjects;
+  /// For labels: the order of the volumes in the file of probabilities.
+  std::vector<int> labels;
+  float background = 0;
+  std::vector<std::string> warnings;
+  double preparation_seconds = 0;
+  double seconds = 0;
+};
+
+/// Masks, corrects, scales and registers the scans, synthesises, and writes the outputs on the
+/// target's grid, all of them or none. options.kind must be set unless files.to is "ct".
+SynthesisReport synthesize_files(const SynthesisFiles& files, const SynthesisOptions& options = {},
+                                 const Context& context = {});
+
+struct ScoreFiles {
+  std::string result;
+  std::string truth;
+  std::string mask;
+  std::optional<OutputKind> kind;
+};
+
+/// All but `result` and `truth`.
+OptionTable option_table(ScoreFiles& files);
+
+struct ScoreReport {
+  OutputKind kind = OutputKind::kCt;
+  std::variant<ImageScores, LabelScores> scores;
+};
+
+/// Scores on the truth's grid, inside the mask or else inside the truth's head. Unless the kind is
+/// given, a truth with air near -1000 is a CT, and two volumes of a few whole numbers are labels.
+ScoreReport score_files(const ScoreFiles& files, const Context& context = {});
+
+}  // namespace smalti

@@ -1,0 +1,59 @@
+#include "workflows/synthesis/intensity.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/statistics.h"
+
+namespace smalti::synthesis {
+
+Distribution::Distribution(const Volume& volume, const Mask& mask, bool inside) {
+  const auto wanted = [&](std::uint8_t voxel) { return (voxel != 0) == inside; };
+  constexpr std::size_t kEnough = 50'000;
+  const std::size_t stride = (std::ranges::count_if(mask.voxels, wanted) / kEnough) | 1;
+  std::size_t skip = 0;
+  for (std::size_t i = 0; i < mask.voxels.size(); ++i) {
+    if (!wanted(mask.voxels[i]) || skip-- > 0) continue;
+    sorted_.push_back(volume.voxels[i]);
+    skip = stride - 1;
+  }
+  std::ranges::sort(sorted_);
+}
+
+float Distribution::quantile(double share) const {
+  return sorted_[static_cast<std::size_t>(share * static_cast<double>(sorted_.size() - 1))];
+}
+
+float Distribution::level() const {
+  std::vector<float> magnitudes;
+  for (const float value : sorted_) {
+    if (value != 0) magnitudes.push_back(std::abs(value));
+  }
+  return magnitudes.empty() ? 1 : median(magnitudes);
+}
+
+void multiply(Volume& volume, float factor) {
+  for (float& voxel : volume.voxels) voxel *= factor;
+}
+
+void match_histogram(Volume& volume, const Distribution& from, const Distribution& to) {
+  // Few landmarks, short of the extremes, so that a lesion or a hot voxel bends the map little.
+  std::vector<float> knots;
+  std::vector<float> values;
+  for (const double share : {0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99}) {
+    if (!knots.empty() && from.quantile(share) == knots.back()) continue;
+    knots.push_back(from.quantile(share));
+    values.push_back(to.quantile(share));
+  }
+  const float outer_slope = to.level() / from.level();
+  for (float& voxel : volume.voxels) {
+    const auto above = static_cast<std::size_t>(std::ranges::count_if(knots, [&](float knot) { return knot <= voxel; }));
+    const std::size_t base = above == 0 ? 0 : above - 1;
+    const float slope = above == 0 || above == knots.size()
+                            ? outer_slope
+                            : (values[above] - values[base]) / (knots[above] - knots[base]);
+    voxel = values[base] + slope * (voxel - knots[base]);
+  }
+}
+
+}  // namespace smalti::synthesis

@@ -1,0 +1,59 @@
+#include "workflows/synthesis/scan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "smalti/error.h"
+#include "smalti/volume_file.h"
+#include "workflows/prepare/resample.h"
+
+namespace smalti::synthesis {
+
+Volume reordered(Volume volume, const Grid& grid) {
+  if (!same_grid(volume.grid, grid)) return resample(volume, grid, {}, Interpolation::kNearest);
+  volume.grid = grid;
+  return volume;
+}
+
+Volume read_scan(const std::filesystem::path& path) {
+  Volume volume = read_volume(path);
+  if (std::ranges::adjacent_find(volume.voxels, std::not_equal_to()) == volume.voxels.end()) {
+    throw InputError(fmt::format("{}: the volume is constant: every voxel is {}", path.string(),
+                                 volume.voxels[0]));
+  }
+  const Grid grid = canonical(volume.grid);
+  return reordered(std::move(volume), grid);
+}
+
+Mask read_mask(const std::filesystem::path& path, const Grid& grid) {
+  const Volume volume = read_volume(path);
+  Mask stored(volume.grid);
+  std::ranges::transform(volume.voxels, stored.voxels.begin(), [](float v) { return v != 0; });
+  Mask mask = resample(stored, grid, {});
+  if (bounding_box(mask.view(), {{}, grid.size}).empty()) {
+    throw InputError(path.string() + ": the mask is empty, or lies outside the scan");
+  }
+  return mask;
+}
+
+Extent along_axes(const Extent& sizes, const Grid& from, const Grid& to) {
+  const Affine map = to.to_world.inverse() * from.to_world;
+  Extent result{};
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      if (std::abs(map.rows[i][j]) > 0.5) result[i] = sizes[j];
+    }
+  }
+  return result;
+}
+
+bool in_hounsfield_units(const Volume& volume) {
+  // Interpolation can leave a few voxels of an MR far below zero; air fills much of a CT.
+  const auto air = std::ranges::count_if(volume.voxels, [](float v) { return v < -800; });
+  return static_cast<std::size_t>(air) > volume.voxels.size() / 50;
+}
+
+}  // namespace smalti::synthesis
