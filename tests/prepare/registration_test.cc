@@ -47,6 +47,38 @@ TEST_F(Aligning, RecoversAPoseWhateverTheOrigin) {
   }
 }
 
+TEST_F(Aligning, AWarpUndoesMostOfABend) {
+  const Grid& grid = head.mr.grid;
+  Warp bend{Volume(grid), Volume(grid), Volume(grid)};
+  for_each_voxel({{}, grid.size}, [&](int x, int y, int z) {
+    bend[0](x, y, z) = 5 * std::sin(static_cast<float>(y) / 7);
+    bend[2](x, y, z) = 4 * std::cos(static_cast<float>(x) / 6);
+  });
+  const Volume bent = moved(resample(head.mr, grid, bend, {}, Interpolation::kLinear), elsewhere);
+  const Registration fit = align(bent, Model::kWarped);
+  const auto error = [&](const Volume& aligned) {
+    double sum = 0;
+    for (std::size_t i = 0; i < aligned.voxels.size(); ++i) {
+      sum += std::pow(aligned.voxels[i] - head.mr.voxels[i], 2) * mask.voxels[i];
+    }
+    return sum;
+  };
+  EXPECT_LT(
+      error(resample(bent, grid, fit.warp.value_or(bend), fit.to_moving, Interpolation::kLinear)),
+      0.5 * error(resample(bent, grid, fit.to_moving, Interpolation::kLinear)));
+}
+
+TEST_F(Aligning, AConstantWarpIsAShift) {
+  const Grid coarse = centred_grid({5, 4, 3}, {30, 40, 50});
+  const Warp warp{Volume(coarse, 2), Volume(coarse, -7), Volume(coarse, 4.5)};
+  const Affine turn = Pose{{10, -20, 5}, {1, 2, 3}}.to_world();
+  const Affine shift = Pose{{}, {2, -7, 4.5}}.to_world();
+  EXPECT_THAT(resample(head.mr, head.mr.grid, warp, turn, Interpolation::kLinear).voxels,
+              testing::Pointwise(
+                  testing::FloatNear(0.1F),
+                  resample(head.mr, head.mr.grid, turn * shift, Interpolation::kLinear).voxels));
+}
+
 TEST_F(Aligning, RecoversStretchAndShear) {
   const Affine warp{{{{1.12, 0.05, 0, 3}, {0, 0.9, -0.06, -20}, {0.03, 0, 1.08, 9}}}};
   EXPECT_THAT(align(moved(head.mr, warp)), Aligns(warp, 0.5));

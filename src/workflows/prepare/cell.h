@@ -43,6 +43,13 @@ class Cell {
     }
   }
 
+  /// The same cell in a volume of the same size as `own`, the one that this cell lies in.
+  Cell in(const VolumeView& other, const VolumeView& own) const {
+    Cell cell = *this;
+    cell.first_ = other.data + (first_ - own.data);
+    return cell;
+  }
+
   /// Bit i of `corner` picks the upper voxel along axis i.
   float voxel(int corner) const {
     return first_[(corner & 1) * step_[0] + (corner >> 1 & 1) * step_[1] +

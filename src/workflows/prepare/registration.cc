@@ -12,6 +12,7 @@
 #include "workflows/prepare/descent.h"
 #include "workflows/prepare/fixed_image.h"
 #include "workflows/prepare/head_mask.h"
+#include "workflows/prepare/warp.h"
 
 namespace smalti {
 namespace {
@@ -90,6 +91,8 @@ class Search {
 
   Fit headers() const { return descended({}, kFine, false, 0); }
 
+  Warp warp(const Affine& map) const { return find_warp(fixed_, moving_, map); }
+
   Registration result(const Affine& map) const { return assess(fixed_, moving_, shape_, map); }
 
  private:
@@ -157,6 +160,7 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
   }
   if (search.blank()) return nothing_to_align();
   Registration result = search.result(search.best_fit().map);
+  if (model == Model::kWarped && !result.failure) result.warp = search.warp(result.to_moving);
   // Heads differ in size, and a rigid search would match one side of the skull at the expense of
   // the other. The affine map's rigid part shares the difference out evenly.
   if (model == Model::kRigid) {

@@ -7,13 +7,15 @@
 #include <string>
 
 #include "smalti/volume.h"
+#include "workflows/prepare/resample.h"
 
 namespace smalti {
 
 enum class Model {
   kHeaders,  ///< No search: the headers' alignment, which fails only if the scans barely overlap.
-  kRigid,   ///< The rigid part of the affine map. Similarity and the like describe the whole map.
-  kAffine,  ///< Rigid, then affine.
+  kRigid,    ///< The rigid part of the affine map. Similarity and the like describe the whole map.
+  kAffine,   ///< Rigid, then affine.
+  kWarped,   ///< Rigid, affine, then a smooth warp.
 };
 
 /// A target whose best atlas has less Registration::resemblance than this is probably another
@@ -23,6 +25,8 @@ constexpr double kLeastResemblance = 0.25;
 struct Registration {
   /// From the fixed volume's world to the moving one's, as resample() takes it.
   Affine to_moving;
+  /// For Model::kWarped: what to apply before `to_moving`. The figures below leave it out.
+  std::optional<Warp> warp;
   /// How well the scans match where both masks hold, from 0 to 1: the correlation of local detail
   /// between subjects, and its equal in mutual information across contrasts.
   double similarity = 0;

@@ -71,20 +71,51 @@ float heaviest_label(const Cell& cell) {
   return best;
 }
 
+/// Sets each voxel of `onto` to the volume's value at place(its position under the map).
+template <class Place>
+Volume interpolate(const VolumeView& view, const Grid& onto, const Affine& map,
+                   Interpolation interpolation, const Place& place) {
+  if (interpolation == Interpolation::kNearest) {
+    return gather<float>(onto, map, [=](const Point& p) { return nearest(view, place(p)); });
+  }
+  if (interpolation == Interpolation::kLabel) {
+    return gather<float>(onto, map,
+                         [=](const Point& p) { return heaviest_label(Cell(view, place(p))); });
+  }
+  return gather<float>(onto, map, [=](const Point& p) { return Cell(view, place(p)).value(); });
+}
+
 }  // namespace
 
 Volume resample(const Volume& volume, const Grid& onto, const Affine& onto_world_to_volume_world,
                 Interpolation interpolation) {
   const VoxelMap map(onto, onto_world_to_volume_world, volume.grid);
-  const VolumeView view = volume.view();
-  if (map.whole || interpolation == Interpolation::kNearest) {
-    return gather<float>(onto, map.affine, [view](const Point& p) { return nearest(view, p); });
+  return interpolate(volume.view(), onto, map.affine,
+                     map.whole ? Interpolation::kNearest : interpolation,
+                     [](const Point& p) { return p; });
+}
+
+Volume resample(const Volume& volume, const Grid& onto, const Warp& warp,
+                const Affine& onto_world_to_volume_world, Interpolation interpolation) {
+  // The warp's grid is coarse, so millimetres become the volume's voxels there.
+  const Grid& grid = warp[0].grid;
+  const Affine to_voxels = volume.grid.to_world.inverse() * onto_world_to_volume_world;
+  const Point origin = to_voxels({});
+  Warp moves = warp;
+  for (std::size_t at = 0; at < moves[0].voxels.size(); ++at) {
+    const Point moved = to_voxels({warp[0].voxels[at], warp[1].voxels[at], warp[2].voxels[at]});
+    for (int i = 0; i < 3; ++i) moves[i].voxels[at] = static_cast<float>(moved[i] - origin[i]);
   }
-  if (interpolation == Interpolation::kLabel) {
-    return gather<float>(onto, map.affine,
-                         [view](const Point& p) { return heaviest_label(Cell(view, p)); });
-  }
-  return gather<float>(onto, map.affine, [view](const Point& p) { return Cell(view, p).value(); });
+  const auto place =
+      [unmoved = to_voxels * grid.to_world,
+       parts = std::array{moves[0].view(), moves[1].view(), moves[2].view()}](const Point& p) {
+        const Cell cell(parts[0], p);
+        Point q = unmoved(p);
+        for (int i = 0; i < 3; ++i) q[i] += cell.in(parts[i], parts[0]).value();
+        return q;
+      };
+  return interpolate(volume.view(), onto, grid.to_world.inverse() * onto.to_world, interpolation,
+                     place);
 }
 
 Mask resample(const Mask& mask, const Grid& onto, const Affine& onto_world_to_mask_world) {

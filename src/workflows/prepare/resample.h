@@ -17,6 +17,13 @@ enum class Interpolation {
 Volume resample(const Volume& volume, const Grid& onto, const Affine& onto_world_to_volume_world,
                 Interpolation interpolation);
 
+/// Moves in millimetres along the world's x, y and z, on one grid.
+using Warp = std::array<Volume, 3>;
+
+/// The same, with each voxel of `onto` moved by the warp before the map is applied.
+Volume resample(const Volume& volume, const Grid& onto, const Warp& warp,
+                const Affine& onto_world_to_volume_world, Interpolation interpolation);
+
 /// The nearest voxel's value; 0 beyond the mask's grid.
 Mask resample(const Mask& mask, const Grid& onto, const Affine& onto_world_to_mask_world);
 
