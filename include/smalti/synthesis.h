@@ -41,9 +41,9 @@ enum class OutputKind { kCt, kMr, kLabels };
 struct SynthesisOptions {
   Preset preset = Preset::kDefault;
   std::optional<OutputKind> kind;  ///< Averaged when not set.
-  Window search = 9;
-  Window patch = 3;
-  std::optional<double> sigma;  ///< For Preset::kPaper. Estimated from the target when not set.
+  std::optional<Window> search;    ///< 9 when not set, unless synthesize_files() knows better.
+  std::optional<Window> patch;     ///< Likewise 3.
+  std::optional<double> sigma;     ///< For Preset::kPaper. Estimated from the target when not set.
   double beta = 1;
 };
 
@@ -57,6 +57,9 @@ struct SynthesisInput {
   MaskView mask;         ///< The voxels to synthesise; all of them when it has no data.
   float background = 0;  ///< The result outside the mask.
   Point spacing{1, 1, 1};
+  /// For the default preset's labels, where registration has left their outlines rough: votes are
+  /// blurred by 0.6 voxels, and those for label 0 count 0.8.
+  bool soft_labels = false;
   bool want_uncertainty = false;
   bool want_probabilities = false;  ///< For labels.
 };

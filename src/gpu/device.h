@@ -24,6 +24,7 @@ struct Limits {
   int group_size = 0;
   int compute_units = 0;
   int shuffle_width = 0;  ///< How many neighbouring threads SHUFFLE spans; 0 without it.
+  bool is_processor = false;
 };
 
 class Buffer {

@@ -190,7 +190,9 @@ class OpenClDevice : public Device {
     return {property<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
             property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE),
             static_cast<int>(property<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-            static_cast<int>(property<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS))};
+            static_cast<int>(property<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS)),
+            0,
+            (property<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0};
   }
 
   // OpenCL does not tell how much of it others use.

@@ -1,6 +1,6 @@
 smalti_library(synthesis
   SOURCES cpu/matcher.cc gpu/matcher.cc gpu/shape.cc
-          fill.cc noise.cc options.cc synthesize.cc tally.cc tiles.cc
+          fill.cc noise.cc options.cc soften.cc synthesize.cc tally.cc tiles.cc
   PUBLIC smalti_core
   PRIVATE smalti_gpu smalti_simd TBB::tbb)
 smalti_embed(smalti_synthesis gpu/match.cl)

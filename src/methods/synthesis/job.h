@@ -33,6 +33,7 @@ struct Job {
   float slope = 0;
   float floor = 0;
   bool labels = false;
+  bool soft_labels = false;
 
   /// How far from its centre a match votes.
   Extent spread() const { return adaptive ? radius(patch) : Extent{}; }

@@ -13,6 +13,9 @@
 namespace smalti {
 namespace {
 
+constexpr int kUsualSearch = 9;
+constexpr int kUsualPatch = 3;
+
 std::optional<Window> parse_window(std::string_view text, int largest) {
   std::vector<int> sizes;
   for (std::size_t start = 0; start <= text.size();) {
@@ -27,11 +30,13 @@ std::optional<Window> parse_window(std::string_view text, int largest) {
   return std::nullopt;
 }
 
-Option window_option(const std::string& name, const std::string& what, Window& field, int largest) {
-  return {name, "N|XxYxZ", what + " in voxels, odd; a single size shrinks across thick slices",
+Option window_option(const std::string& name, std::string help, std::optional<Window>& field,
+                     int largest) {
+  return {name, "N|XxYxZ", std::move(help),
           [&field] {
-            return field.follows_spacing ? fmt::to_string(field.size[0])
-                                         : fmt::format("{}", fmt::join(field.size, "x"));
+            if (!field) return std::string();
+            return field->follows_spacing ? fmt::to_string(field->size[0])
+                                          : fmt::format("{}", fmt::join(field->size, "x"));
           },
           [&field, name, largest](std::string_view text) {
             const std::optional<Window> window = parse_window(text, largest);
@@ -61,9 +66,15 @@ Extent fit_window(const Window& window, const Point& spacing, int least_radius) 
 OptionTable option_table(SynthesisOptions& options) {
   return {
       preset_option(options.preset),
-      synthesis::kind_option("What the atlas outputs are; labels are voted on, the others averaged", options.kind),
-      window_option("search", "The search window", options.search, synthesis::kLargestSearch),
-      window_option("patch", "The patch", options.patch, synthesis::kLargestPatch),
+      synthesis::kind_option("What the atlas outputs are; labels are voted on, the others averaged",
+                             options.kind),
+      window_option(
+          "search",
+          fmt::format("The search window, odd and usually {}; one size shrinks across thick slices",
+                      kUsualSearch),
+          options.search, synthesis::kLargestSearch),
+      window_option("patch", fmt::format("The patch, likewise; usually {}", kUsualPatch),
+                    options.patch, synthesis::kLargestPatch),
       number_option("sigma",
                     "The paper preset's noise level, in the target's units; estimated if not given",
                     options.sigma, 1e-9, 1e12),
@@ -75,7 +86,8 @@ OptionTable option_table(SynthesisOptions& options) {
 namespace synthesis {
 
 Option kind_option(std::string help, std::optional<OutputKind>& field) {
-  return choice_option<OutputKind>("kind", std::move(help), field,
+  return choice_option<OutputKind>(
+      "kind", std::move(help), field,
       {{"ct", OutputKind::kCt}, {"mr", OutputKind::kMr}, {"labels", OutputKind::kLabels}});
 }
 
@@ -92,12 +104,12 @@ void check_options(const SynthesisOptions& options) {
   if (options.beta < 0.1) throw InputError("beta must be at least 0.1 with the default preset");
 }
 
-Extent patch_size(const Window& patch, const Point& spacing) {
-  return fit_window(patch, spacing, 0);
+Extent patch_size(const std::optional<Window>& patch, const Point& spacing) {
+  return fit_window(patch.value_or(kUsualPatch), spacing, 0);
 }
 
-Extent search_size(const Window& search, const Point& spacing) {
-  return fit_window(search, spacing, 1);
+Extent search_size(const std::optional<Window>& search, const Point& spacing) {
+  return fit_window(search.value_or(kUsualSearch), spacing, 1);
 }
 
 }  // namespace synthesis

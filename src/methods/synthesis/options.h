@@ -12,7 +12,7 @@ std::string kind_name(std::optional<OutputKind> kind);
 void check_options(const SynthesisOptions& options);
 
 /// The window in voxels. A patch may shrink to one thick slice; a search always reaches the next.
-Extent patch_size(const Window& patch, const Point& spacing);
-Extent search_size(const Window& search, const Point& spacing);
+Extent patch_size(const std::optional<Window>& patch, const Point& spacing);
+Extent search_size(const std::optional<Window>& search, const Point& spacing);
 
 }  // namespace smalti::synthesis

@@ -14,6 +14,7 @@
 #include "methods/synthesis/job.h"
 #include "methods/synthesis/noise.h"
 #include "methods/synthesis/options.h"
+#include "methods/synthesis/soften.h"
 #include "methods/synthesis/tally.h"
 #include "methods/synthesis/tiles.h"
 #include "smalti/error.h"
@@ -90,6 +91,7 @@ Job make_job(const SynthesisInput& input, const SynthesisOptions& options,
     // A power of two, which rounds nothing, brings the target to about 1. The floor only keeps an
     // exact match from dividing by zero: it is near the square of a float's precision there.
     job.adaptive = true;
+    job.soft_labels = job.labels && input.soft_labels;
     job.scale = largest > 1e-20F ? std::ldexp(1.0F, -std::ilogb(largest)) : 1.0F;
     job.slope = static_cast<float>(options.beta / 4 * std::numbers::ln2);
     job.floor = static_cast<float>(1e-14 * patch_voxels);
@@ -127,9 +129,13 @@ void vote(const Job& job, Matcher& matcher, const Context& context, SynthesisRes
   std::size_t oldest = 0;
   int written = 0;
   for (std::size_t matched = 0; matched < tiles.size();) {
-    matched += matcher.match(tiles.subspan(matched), progress);
-    const int complete = matched == tiles.size() ? job.input.target.size[2]
-                                                 : std::max(tiles[matched].voted.origin[2], 0);
+    const std::size_t count = matcher.match(tiles.subspan(matched), progress);
+    if (job.soft_labels)
+      parallel_for(count, [&](std::size_t i) { soften(job, tiles[matched + i]); });
+    matched += count;
+    const int complete = matched == tiles.size()
+                             ? job.input.target.size[2]
+                             : std::max(tiles[matched].voted.origin[2] - kSoftening[2], 0);
     tally(job, tiles.subspan(oldest, matched - oldest), written, complete, result);
     written = complete;
     while (oldest < matched && tiles[oldest].voted.end(2) <= written) tiles[oldest++].sums.reset();

@@ -36,6 +36,14 @@ void multiply(Volume& volume, float factor) {
   for (float& voxel : volume.voxels) voxel *= factor;
 }
 
+void compress(Volume& volume, float limit) {
+  for (float& voxel : volume.voxels) {
+    // A Padé approximant, which levels off at 3.
+    const float x = std::clamp(voxel / limit, -3.0F, 3.0F);
+    voxel = limit * x * (27 + x * x) / (27 + 9 * x * x);
+  }
+}
+
 void match_histogram(Volume& volume, const Distribution& from, const Distribution& to) {
   // Few landmarks, short of the extremes, so that a lesion or a hot voxel bends the map little.
   std::vector<float> knots;
@@ -47,7 +55,8 @@ void match_histogram(Volume& volume, const Distribution& from, const Distributio
   }
   const float outer_slope = to.level() / from.level();
   for (float& voxel : volume.voxels) {
-    const auto above = static_cast<std::size_t>(std::ranges::count_if(knots, [&](float knot) { return knot <= voxel; }));
+    const auto above = static_cast<std::size_t>(
+        std::ranges::count_if(knots, [&](float knot) { return knot <= voxel; }));
     const std::size_t base = above == 0 ? 0 : above - 1;
     const float slope = above == 0 || above == knots.size()
                             ? outer_slope

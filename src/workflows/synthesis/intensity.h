@@ -24,6 +24,9 @@ class Distribution {
 
 void multiply(Volume& volume, float factor);
 
+/// v -> limit tanh(v / limit), nearly.
+void compress(Volume& volume, float limit);
+
 /// Maps values so that the quantiles of `from` become those of `to`, linearly in between.
 void match_histogram(Volume& volume, const Distribution& from, const Distribution& to);
 

@@ -13,6 +13,7 @@
 #include "workflows/prepare/bias_field.h"
 #include "workflows/prepare/head_mask.h"
 #include "workflows/prepare/resample.h"
+#include "workflows/synthesis/patch_choice.h"
 #include "workflows/synthesis/scan.h"
 
 namespace smalti::synthesis {
@@ -22,7 +23,7 @@ namespace {
 constexpr float kLowestAir = -1024;
 
 Distribution corrected(Volume& volume, const Mask& head) {
-  if (!in_hounsfield_units(volume) && !getenv("NON4")) correct_bias(volume, head);
+  if (!in_hounsfield_units(volume)) correct_bias(volume, head);
   return {volume, head};
 }
 
@@ -55,6 +56,38 @@ Volume read_output(const std::filesystem::path& path, OutputKind kind, const Gri
   return output;
 }
 
+/// Swaps left and right.
+constexpr Affine kMirror{{{{-1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}};
+
+/// The fit of the source's mirror image, as a map to the source itself.
+Registration align_mirrored(const Source& source, const Target& target) {
+  Grid grid = source.volume.grid;
+  grid.to_world = kMirror * grid.to_world;
+  grid = canonical(grid);
+  Registration fit =
+      target.registration.align(resample(source.volume, grid, kMirror, Interpolation::kNearest),
+                                resample(source.head, grid, kMirror), Model::kAffine);
+  fit.to_moving = kMirror * fit.to_moving;
+  return fit;
+}
+
+/// A CT hangs on dark against not dark, and hardly on how bright fat, fluid or a lesion is.
+void emphasise(Volume& volume, const Distribution& target, const SynthesisOptions& options) {
+  if (options.preset == Preset::kDefault && options.kind == OutputKind::kCt)
+    compress(volume, 1.5F * target.level());
+}
+
+void match_intensities(Volume& volume, const Source& source, const Target& target,
+                       const SynthesisOptions& options) {
+  const Distribution& wanted = target.scan.values;
+  if (options.preset == Preset::kPaper || options.kind == OutputKind::kLabels) {
+    match_histogram(volume, source.values, wanted);
+  } else {
+    multiply(volume, wanted.level() / source.values.level());
+  }
+  emphasise(volume, wanted, options);
+}
+
 }  // namespace
 
 Source::Source(const std::filesystem::path& path)
@@ -68,20 +101,30 @@ Target::Target(const SynthesisFiles& files, const SynthesisOptions& options)
   const Mask whole = files.mask.empty() ? scan.head : read_mask(files.mask, grid);
   box = bounding_box(whole.view(), {{}, grid.size})
             .grown(radius(search_size(options.search, grid.spacing())))
-            .grown(radius(patch_size(options.patch, grid.spacing())))
+            .grown(radius(patch_size(options.patch.value_or(kWidestChosenPatch), grid.spacing())))
             .clipped(grid.size);
   mask = resample(whole, cropped(grid, box), {});
+  matched = resample(scan.volume, mask.grid, {}, Interpolation::kNearest);
+  emphasise(matched, scan.values, options);
 }
 
-Subject prepare_subject(const SubjectFiles& files, const Target& target, bool aligned,
+Placement choose_placement(const SynthesisOptions& options, bool aligned, std::size_t subjects) {
+  if (aligned) return {Model::kHeaders};
+  if (options.preset == Preset::kPaper) return {Model::kRigid};
+  // A warp follows the intensities and an affine map keeps the subject's own shapes; their errors
+  // differ. Labels may tell left from right, so only images are mirrored.
+  if (options.kind == OutputKind::kLabels) return {.also_unwarped = true};
+  constexpr std::size_t kEnoughSubjects = 8;
+  return {.also_mirrored = subjects < kEnoughSubjects};
+}
+
+Subject prepare_subject(const SubjectFiles& files, const Target& target, const Placement& placement,
                         const SynthesisOptions& options, const Context& context) {
-  const bool paper = options.preset == Preset::kPaper;
   const Source source(files.source);
-  Volume output = read_output(files.output, *options.kind, source.volume.grid);
+  const Volume output = read_output(files.output, *options.kind, source.volume.grid);
   throw_if_cancelled(context);
 
-  const Registration fit = target.registration.align(
-      source.volume, source.head, aligned ? Model::kHeaders : paper ? Model::kRigid : Model::kAffine);
+  Registration fit = target.registration.align(source.volume, source.head, placement.model);
   Subject subject;
   subject.report = {files.name, fit.similarity, fit.resemblance, {}};
   if (fit.failure) {
@@ -89,36 +132,44 @@ Subject prepare_subject(const SubjectFiles& files, const Target& target, bool al
     return subject;
   }
   Affine to_output;
-  if (!aligned && !same_grid(output.grid, source.volume.grid)) {
+  if (placement.model != Model::kHeaders && !same_grid(output.grid, source.volume.grid)) {
     const Registration own = align_contrasts(source.volume, source.head, output);
     if (own.failure) {
-      subject.report.failure =
-          fmt::format("its {} could not be aligned with its {}: {}", files.output.filename().string(),
-                      files.source.filename().string(), *own.failure);
+      subject.report.failure = fmt::format("its {} could not be aligned with its {}: {}",
+                                           files.output.filename().string(),
+                                           files.source.filename().string(), *own.failure);
       return subject;
     }
     to_output = own.to_moving;
   }
-  throw_if_cancelled(context);
 
   const Mask head = resample(source.head, output.grid, to_output.inverse());
-  if (options.kind == OutputKind::kMr) {
-    if (getenv("OUTN4")) correct_bias(output, head);
-    subject.output_level = Distribution(output, head).level();
-  }
+  if (options.kind == OutputKind::kMr) subject.output_level = Distribution(output, head).level();
   const Distribution outside(output, head, false);
   subject.background = outside.empty() ? std::ranges::min(output.voxels) : outside.quantile(0.5);
 
-  const Grid& grid = target.mask.grid;
-  subject.source = resample(source.volume, grid, fit.to_moving, Interpolation::kLinear);
-  if (paper || getenv("HIST")) {
-    match_histogram(subject.source, source.values, target.scan.values);
-  } else {
-    multiply(subject.source, target.scan.values.level() / source.values.level());
+  const auto add_view = [&] {
+    throw_if_cancelled(context);
+    const auto placed = [&](const Volume& volume, const Affine& map, Interpolation interpolation) {
+      return fit.warp ? resample(volume, target.mask.grid, *fit.warp, map, interpolation)
+                      : resample(volume, target.mask.grid, map, interpolation);
+    };
+    View view{placed(source.volume, fit.to_moving, Interpolation::kLinear),
+              placed(output, to_output * fit.to_moving,
+                     options.kind == OutputKind::kLabels ? Interpolation::kLabel
+                                                         : Interpolation::kLinear)};
+    match_intensities(view.source, source, target, options);
+    subject.views.push_back(std::move(view));
+  };
+  add_view();
+  if (placement.also_unwarped) {
+    fit.warp.reset();
+    add_view();
   }
-  subject.output =
-      resample(output, grid, to_output * fit.to_moving,
-               options.kind == OutputKind::kLabels ? Interpolation::kLabel : Interpolation::kLinear);
+  if (placement.also_mirrored) {
+    fit = align_mirrored(source, target);
+    if (!fit.failure) add_view();
+  }
   return subject;
 }
 

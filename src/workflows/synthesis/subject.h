@@ -28,20 +28,37 @@ struct Target {
   /// The voxels to synthesise, on the part of the scan's grid that their matches can reach.
   Mask mask;
   Box box;
+  Volume matched;  ///< That part of the scan, as patches are compared with it.
 };
+
+/// A subject on the grid of the target's mask. The source has the target's intensity scale, and
+/// the output its own.
+struct View {
+  Volume source;
+  Volume output;
+};
+
+/// How subjects are laid onto the target.
+struct Placement {
+  Model model = Model::kWarped;
+  /// Each adds a second view of every subject.
+  bool also_unwarped = false;
+  bool also_mirrored = false;
+};
+
+/// options.kind is set.
+Placement choose_placement(const SynthesisOptions& options, bool aligned, std::size_t subjects);
 
 struct Subject {
   SubjectReport report;
-  /// On the grid of the target's mask; empty if the subject does not vote. The source has the
-  /// target's intensity scale, and the output its own.
-  Volume source;
-  Volume output;
+  std::vector<View> views;  ///< None if the subject does not vote.
   float output_level = 1;
   float background = 0;
 };
 
 /// options.kind is set.
-Subject prepare_subject(const SubjectFiles& subject, const Target& target, bool aligned,
-                        const SynthesisOptions& options, const Context& context);
+Subject prepare_subject(const SubjectFiles& subject, const Target& target,
+                        const Placement& placement, const SynthesisOptions& options,
+                        const Context& context);
 
 }  // namespace smalti::synthesis

@@ -15,6 +15,7 @@
 #include "smalti/volume_file.h"
 #include "workflows/prepare/resample.h"
 #include "workflows/synthesis/likeness.h"
+#include "workflows/synthesis/patch_choice.h"
 #include "workflows/synthesis/scan.h"
 #include "workflows/synthesis/subject.h"
 
@@ -22,15 +23,20 @@ namespace smalti {
 
 OptionTable option_table(SynthesisFiles& files) {
   return {
-      text_option("atlas", "DIR", "A folder for each subject, with a volume of each name", files.atlas),
+      text_option("atlas", "DIR", "A folder for each subject, with a volume of each name",
+                  files.atlas),
       text_option("from", "NAME", "The atlas volumes that are like the target", files.from),
       text_option("to", "NAME", "The atlas volumes to synthesise", files.to),
       text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd or .mha", files.output),
-      text_option("uncertainty", "FILE", "Also write how much the votes disagree", files.uncertainty),
-      text_option("probabilities", "FILE", "Also write each label's share of the votes, as 4-D NIfTI", files.probabilities),
-      text_option("mask", "FILE", "Synthesise its non-zero voxels, in place of the head", files.mask),
+      text_option("uncertainty", "FILE", "Also write how much the votes disagree",
+                  files.uncertainty),
+      text_option("probabilities", "FILE",
+                  "Also write each label's share of the votes, as 4-D NIfTI", files.probabilities),
+      text_option("mask", "FILE", "Synthesise its non-zero voxels, in place of the head",
+                  files.mask),
       flag_option("aligned", "Trust the headers' alignment, and register nothing", files.aligned),
-      flag_option("accept-unlike", "Go on with a target that resembles no atlas subject", files.accept_unlike),
+      flag_option("accept-unlike", "Go on with a target that resembles no atlas subject",
+                  files.accept_unlike),
       flag_option("force", "Replace outputs that exist", files.force),
   };
 }
@@ -52,13 +58,15 @@ SynthesisOptions checked(SynthesisOptions options, const SynthesisFiles& files) 
   check_volume_output(files.output);
   if (!files.uncertainty.empty()) check_volume_output(files.uncertainty);
   if (!files.probabilities.empty()) {
-    if (options.kind != OutputKind::kLabels) throw InputError("--probabilities needs --kind labels");
+    if (options.kind != OutputKind::kLabels)
+      throw InputError("--probabilities needs --kind labels");
     check_volumes_output(files.probabilities);
   }
   return options;
 }
 
-std::vector<fs::path> input_files(const SynthesisFiles& files, std::span<const SubjectFiles> atlas) {
+std::vector<fs::path> input_files(const SynthesisFiles& files,
+                                  std::span<const SubjectFiles> atlas) {
   std::vector<fs::path> inputs;
   const auto add = [&](const fs::path& path) {
     std::ranges::copy(volume_files(path), std::back_inserter(inputs));
@@ -73,14 +81,16 @@ std::vector<fs::path> input_files(const SynthesisFiles& files, std::span<const S
 }
 
 /// The atlas on the target's grid, the results, and the subjects that are being prepared.
-void check_memory(const Target& target, std::span<const SubjectFiles> atlas, const Context& context) {
+void check_memory(const Target& target, std::span<const SubjectFiles> atlas,
+                  const Placement& placement, const Context& context) {
   std::size_t largest = 0;
   for (const SubjectFiles& subject : atlas) {
     largest = std::max(largest, voxel_count(read_grid(subject.source).size) +
                                     voxel_count(read_grid(subject.output).size));
   }
   const std::size_t at_once = std::min<std::size_t>(thread_count(context), atlas.size());
-  const std::size_t voxels = (2 * atlas.size() + 3) * target.mask.voxels.size() +
+  const std::size_t views = placement.also_mirrored || placement.also_unwarped ? 2 : 1;
+  const std::size_t voxels = (2 * views * atlas.size() + 3) * target.mask.voxels.size() +
                              3 * target.scan.volume.voxels.size() + 2 * at_once * largest;
   require_memory(static_cast<double>(voxels * sizeof(float)),
                  fmt::format("an atlas of {} subjects on this target's grid", atlas.size()));
@@ -100,10 +110,12 @@ SynthesisInput gather_votes(std::span<Subject> subjects) {
   std::vector<float> backgrounds;
   for (Subject* subject : voters) {
     const float factor = level / subject->output_level;
-    if (factor != 1) multiply(subject->output, factor);
     backgrounds.push_back(subject->background * factor);
-    input.sources.push_back(subject->source.view());
-    input.outputs.push_back(subject->output.view());
+    for (View& view : subject->views) {
+      if (factor != 1) multiply(view.output, factor);
+      input.sources.push_back(view.source.view());
+      input.outputs.push_back(view.output.view());
+    }
   }
   input.background = quantile(backgrounds, 0.5);
   return input;
@@ -126,11 +138,13 @@ void write_results(const SynthesisFiles& files, const Target& target, const Grid
   write_volume(outputs.stage(files.output), on_stored_grid(std::move(result.voxels), background),
                result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels));
   if (!files.uncertainty.empty()) {
-    write_volume(outputs.stage(files.uncertainty), on_stored_grid(std::move(result.uncertainty), 0));
+    write_volume(outputs.stage(files.uncertainty),
+                 on_stored_grid(std::move(result.uncertainty), 0));
   }
   if (!files.probabilities.empty()) {
-    require_memory(static_cast<double>(result.labels.size() * voxel_count(stored.size) * sizeof(float)),
-                   files.probabilities);
+    require_memory(
+        static_cast<double>(result.labels.size() * voxel_count(stored.size) * sizeof(float)),
+        files.probabilities);
     std::vector<Volume> volumes;
     for (std::size_t i = 0; i < result.labels.size(); ++i) {
       volumes.push_back(on_stored_grid(std::move(result.probabilities[i]),
@@ -151,16 +165,20 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
 
   const Grid stored = read_grid(files.target);
   const Grid grid = canonical(stored);
-  for (Window* window : {&options.search, &options.patch}) {
-    window->size = along_axes(window->size, stored, grid);
+  for (std::optional<Window>* window : {&options.search, &options.patch}) {
+    if (*window) (*window)->size = along_axes((*window)->size, stored, grid);
   }
+  const Placement placement = choose_placement(options, files.aligned, atlas.size());
+  // Once a warp has placed a label, a far match is more often a look-alike than the same spot.
+  if (placement.model == Model::kWarped && options.kind == OutputKind::kLabels && !options.search)
+    options.search = 5;
   Progress progress(context, "preparing scans", 1 + atlas.size());
   const Target target(files, options);
-  check_memory(target, atlas, context);
+  check_memory(target, atlas, placement, context);
   progress.advance();
   std::vector<Subject> subjects(atlas.size());
   parallel_for(atlas.size(), [&](std::size_t i) {
-    subjects[i] = prepare_subject(atlas[i], target, files.aligned, options, context);
+    subjects[i] = prepare_subject(atlas[i], target, placement, options, context);
     progress.advance();
   });
 
@@ -170,16 +188,20 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
     report.subjects.push_back(subjects[i].report);
     if (fs::equivalent(files.target, atlas[i].source)) {
       report.warnings.push_back(fmt::format(
-          "the target is the atlas's own subject {}, so the result is no test of accuracy", atlas[i].name));
+          "the target is the atlas's own subject {}, so the result is no test of accuracy",
+          atlas[i].name));
     }
   }
   SynthesisInput input = gather_votes(subjects);
-  const Volume scan = resample(target.scan.volume, target.mask.grid, {}, Interpolation::kNearest);
-  input.target = scan.view();
+  input.target = target.matched.view();
   input.mask = target.mask.view();
   input.spacing = grid.spacing();
+  input.soft_labels = !files.aligned;
   input.want_uncertainty = !files.uncertainty.empty();
   input.want_probabilities = !files.probabilities.empty();
+  if (options.preset == Preset::kDefault && options.kind == OutputKind::kCt && !options.patch) {
+    options.patch = choose_patch(subjects, target.mask, options, context);
+  }
   report.preparation_seconds = stopwatch.seconds();
 
   SynthesisResult result = synthesize(input, options, context);
@@ -205,7 +227,8 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
 SynthesisReport synthesize_files(const SynthesisFiles& files, const SynthesisOptions& options,
                                  const Context& context) {
   SynthesisReport report;
-  run_job(context, [&] { report = synthesis::run(files, synthesis::checked(options, files), context); });
+  run_job(context,
+          [&] { report = synthesis::run(files, synthesis::checked(options, files), context); });
   return report;
 }
 

@@ -80,10 +80,14 @@ class AnyPatch {
     switch (size) {
       case 1:
         return body(std::integral_constant<int, 1>());
+      case 3:
+        return body(std::integral_constant<int, 3>());
       case 5:
         return body(std::integral_constant<int, 5>());
       case 7:
         return body(std::integral_constant<int, 7>());
+      case 11:
+        return body(std::integral_constant<int, 11>());
       default:
         return body(size);
     }
@@ -107,22 +111,22 @@ class AnyPatch {
       Vector even[kPairs + 1];  // even[k] is element i + 2k,
       Vector pair[kPairs];      // and pair[k] the sum of the two after it.
       even[0] = get(0);
-      HWY_UNROLL(4)
+      HWY_UNROLL(6)
       for (int k = 1; k < kPairs; ++k) {
         even[k] = get(2 * k);
         pair[k - 1] = hn::Add(get(2 * k - 1), even[k]);
       }
       Vector odd = get(size - 2);
-      HWY_UNROLL(4)
+      HWY_UNROLL(6)
       for (int i = 0; i < count; i += 2) {
         even[kPairs] = get(i + size - 1);
         Vector shared = pair[kPairs - 1] = hn::Add(odd, even[kPairs]);
-        HWY_UNROLL(4)
+        HWY_UNROLL(6)
         for (int k = 0; k + 1 < kPairs; ++k) shared = hn::Add(shared, pair[k]);
         odd = get(i + size);
         emit(i, hn::Add(even[0], shared));
         emit(i + 1, hn::Add(shared, odd));
-        HWY_UNROLL(4)
+        HWY_UNROLL(6)
         for (int k = 0; k < kPairs; ++k) {
           even[k] = even[k + 1];
           if (k + 1 < kPairs) pair[k] = pair[k + 1];

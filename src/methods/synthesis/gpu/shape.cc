@@ -4,8 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 namespace smalti::synthesis {
 namespace {
@@ -15,9 +13,11 @@ constexpr const char* kKernel =
     ;
 
 constexpr int kLanes = 32;
-/// The floats that a thread can keep in its registers, of 255, beside addresses and temporaries.
-constexpr int kRegisterFloats = 180;
-/// A thread's registers overflow into slow memory beyond kRegisterFloats; past this, hopelessly.
+/// The floats that a thread may keep in registers if several groups are to share a compute unit,
+/// and if one has it to itself.
+constexpr int kSharingFloats = 140;
+constexpr int kLoneFloats = 210;
+/// Beyond this, even a brick of one centre lives in slow memory.
 constexpr int kMostPatchRows = 11 * 11;
 
 /// The macros of match.cl.
@@ -29,6 +29,7 @@ struct Layout {
   int brick_z = 1;
   int chunk_x = 1;
   int chunk_y = 1;
+  int groups_per_unit = 1;
 
   int centres() const { return brick_y * brick_z; }
   /// The rows and planes of a brick with this margin.
@@ -53,20 +54,29 @@ int chunk_size(int size, int most) {
 }
 
 /// The brick that fits the registers with the least margin for each centre.
-void choose_brick(Layout& layout) {
+void choose_brick(Layout& layout, int floats) {
   const Extent margin = radius(layout.job.patch);
-  for (const int z : {1, 2, 4}) {
+  for (const int z : {4, 2, 1}) {
     for (const int y : {1, 2, 4, 6, 8}) {
       Layout trial = layout;
       trial.brick_y = y;
       trial.brick_z = z;
-      if (trial.centres() <= 16 && trial.register_floats() <= kRegisterFloats &&
+      if (trial.centres() <= 16 && trial.register_floats() <= floats && (z == 1 || margin[2] > 0) &&
           trial.covered(margin) * layout.centres() < layout.covered(margin) * trial.centres()) {
         layout.brick_y = y;
         layout.brick_z = z;
       }
     }
   }
+}
+
+/// The constants are the fastest that were measured on an H100.
+void choose_group(Layout& layout) {
+  choose_brick(layout, kSharingFloats);
+  const bool mostly_margin = layout.covered(radius(layout.job.patch)) > 6 * layout.centres();
+  if (mostly_margin) choose_brick(layout, kLoneFloats);
+  layout.rows = mostly_margin || layout.brick_y < 4 ? 8 : 4;
+  layout.groups_per_unit = mostly_margin ? 1 : layout.rows == 8 ? 2 : 3;
 }
 
 /// Shrinks the group and the chunks until they fit, and returns whether they do.
@@ -87,16 +97,11 @@ bool fit_group(Layout& layout, const gpu::Limits& limits) {
 
 GpuShape fit_gpu_kernel(const Job& job, const gpu::Limits& limits) {
   Layout layout{job, limits.shuffle_width == kLanes};
-  choose_brick(layout);
-  int groups = 0, unroll = -1;
-  if (const char* e = getenv("TUNE"))
-    sscanf(e, "%d,%d,%d,%d,%d", &layout.brick_y, &layout.brick_z, &layout.rows, &groups,
-           &unroll);  // TUNE
+  choose_group(layout);
   if (job.patch[1] * job.patch[2] > kMostPatchRows || !fit_group(layout, limits)) {
     throw InputError(fmt::format("a patch of {} is too large for this GPU: use the processor",
                                  fmt::join(job.patch, "x")));
   }
-  if (!groups) groups = 2;
 
   std::string text;
   const auto define = [&](std::string_view name, const auto& value) {
@@ -114,8 +119,9 @@ GpuShape fit_gpu_kernel(const Job& job, const gpu::Limits& limits) {
   define("BRICK_Z", layout.brick_z);
   define("CHUNK_X", layout.chunk_x);
   define("CHUNK_Y", layout.chunk_y);
-  define("GROUPS_PER_UNIT", groups);
-  define("UNROLL_SLIDE", (unroll < 0 ? layout.shuffles : unroll) ? R"("unroll")" : R"("unroll 1")");
+  define("GROUPS_PER_UNIT", layout.groups_per_unit);
+  // Compilers for processors take minutes over unrolled barriers.
+  define("UNROLL_SLIDE", limits.is_processor ? R"("unroll 1")" : R"("unroll")");
   define("LARGEST_SOURCE", fmt::format("{:e}f", kLargestScaledSource));
   define("CHANNEL_SQUARE", int{Channel::kSquare});
   define("CHANNEL_LABEL", int{Channel::kLabel});
