@@ -54,7 +54,9 @@ class DataSet:
 
 DATA_SETS = {
     "hippocampus": DataSet("hippocampus", "mr", "label", "labels", (slice(10), slice(-8, None))),
-    "hippocampus-other": DataSet("hippocampus", "mr", "label", "labels", (slice(-10, None), slice(10, 22))),
+    "hippocampus-other": DataSet(
+        "hippocampus", "mr", "label", "labels", (slice(-10, None), slice(10, 22))
+    ),
     "harvard": DataSet("harvard_mr_ct", "mr", "ct", "ct"),
     "lgg": DataSet("lgg_flair_t1", "flair", "t1", "mr"),
     "ms": DataSet("ms_mni_t2_t1", "t2", "t1", "mr"),
@@ -73,7 +75,9 @@ def head(scan: NDArray[np.float32]) -> NDArray[np.bool_]:
     return np.stack([ndimage.binary_fill_holes(plane) for plane in np.moveaxis(mask, 2, 0)], 2)
 
 
-def run_smalti(data_set: DataSet, case: Case, scratch: Path, options: Sequence[str]) -> dict[str, Any]:
+def run_smalti(
+    data_set: DataSet, case: Case, scratch: Path, options: Sequence[str]
+) -> dict[str, Any]:
     """Runs `smalti synth` in an empty folder, and returns its summary."""
     (scratch / "atlas").mkdir()
     for subject in case.atlas:

@@ -1,0 +1,19 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS bindings/module.cc bindings/synthesis.cc)
+target_link_libraries(_core PRIVATE smalti_settings smalti_gpu smalti_synthesis)
+target_compile_definitions(_core PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+install(TARGETS _core LIBRARY DESTINATION smalti COMPONENT python)
+
+# An importable package in the build tree: the extension beside links to the sources.
+set(package "${CMAKE_CURRENT_BINARY_DIR}/smalti")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB sources CONFIGURE_DEPENDS smalti/*.py smalti/*.pyi smalti/py.typed)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME)
+  file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+endforeach()

@@ -1,0 +1,26 @@
+// What the bindings of every method share.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "smalti/context.h"
+
+namespace smalti::python {
+
+using OptionTexts = std::map<std::string, std::string>;
+
+/// Sets each option, in `table` or else in the context, and runs the job with the GIL released. A
+/// signal handler that raises, as Ctrl-C's does, cancels the job.
+void run(OptionTable table, const OptionTexts& options,
+         const std::function<void(const Context&)>& job);
+
+/// A line of help for each option of the table and of the context.
+std::string describe(OptionTable table);
+
+void bind_synthesis(nanobind::module_& module);
+
+}  // namespace smalti::python

@@ -1,0 +1,88 @@
+#include "smalti/synthesis.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <climits>
+
+#include "binding.h"
+#include "smalti/error.h"
+
+namespace nb = nanobind;
+
+namespace smalti::python {
+namespace {
+
+/// Indexed z, y, x.
+template <class T>
+using Array = nb::ndarray<const T, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+BasicVolumeView<T> view_of(const Array<T>& array) {
+  BasicVolumeView<T> view{array.data(), {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (array.shape(axis) > INT_MAX / 2) throw InputError("an array is too long");
+    view.size[2 - axis] = static_cast<int>(array.shape(axis));
+  }
+  return view;
+}
+
+/// The array takes over the voxels.
+nb::object to_array(std::vector<float>& voxels, const Extent& size) {
+  if (voxels.empty()) return nb::none();
+  auto* owned = new std::vector<float>(std::move(voxels));
+  const nb::capsule owner(
+      owned, [](void* data) noexcept { delete static_cast<std::vector<float>*>(data); });
+  const auto length = [&](int axis) { return static_cast<std::size_t>(size[axis]); };
+  return nb::cast(
+      nb::ndarray<nb::numpy, float>(owned->data(), {length(2), length(1), length(0)}, owner));
+}
+
+nb::dict synthesize_arrays(const Array<float>& target, const std::vector<Array<float>>& sources,
+                           const std::vector<Array<float>>& outputs,
+                           const std::optional<Array<std::uint8_t>>& mask, float background,
+                           const Point& spacing, bool uncertainty, bool probabilities,
+                           const OptionTexts& texts) {
+  SynthesisInput input{.target = view_of(target),
+                       .background = background,
+                       .spacing = spacing,
+                       .want_uncertainty = uncertainty,
+                       .want_probabilities = probabilities};
+  for (const auto& source : sources) input.sources.push_back(view_of(source));
+  for (const auto& output : outputs) input.outputs.push_back(view_of(output));
+  if (mask) input.mask = view_of(*mask);
+  SynthesisOptions options;
+  SynthesisResult result;
+  run(option_table(options), texts,
+      [&](const Context& context) { result = synthesize(input, options, context); });
+
+  nb::list shares;
+  for (auto& probability : result.probabilities)
+    shares.append(to_array(probability, input.target.size));
+  nb::dict fields;
+  fields["volume"] = to_array(result.voxels, input.target.size);
+  fields["uncertainty"] = to_array(result.uncertainty, input.target.size);
+  fields["labels"] = result.labels;
+  fields["probabilities"] = shares;
+  fields["sigma"] = result.summary.sigma;
+  fields["unmatched"] = result.summary.unmatched;
+  fields["device"] = result.summary.device;
+  fields["seconds"] = result.summary.seconds;
+  return fields;
+}
+
+}  // namespace
+
+void bind_synthesis(nb::module_& module) {
+  SynthesisOptions defaults;
+  module.attr("synthesis_options") = describe(option_table(defaults));
+  module.def("synthesize", synthesize_arrays, nb::arg("target"), nb::arg("sources"),
+             nb::arg("outputs"), nb::arg("mask").none(), nb::arg("background"), nb::arg("spacing"),
+             nb::arg("uncertainty"), nb::arg("probabilities"), nb::arg("options"));
+}
+
+}  // namespace smalti::python

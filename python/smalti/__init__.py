@@ -1,0 +1,12 @@
+"""Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
+
+from . import _core
+from ._synthesis import Synthesis, SynthesisOptions, synthesize, synthesize_in_detail
+
+__all__ = ["Synthesis", "SynthesisOptions", "devices", "synthesize", "synthesize_in_detail"]
+__version__ = _core.version
+
+
+def devices() -> dict[str, str]:
+    """What `device=` can name on this machine, each with its description."""
+    return {name: description for name, description, usable in _core.devices() if usable}
