@@ -49,13 +49,16 @@ TEST(Gpu, KernelsStayWithinSmallLimits) {
 }
 
 #ifdef SMALTI_CUDA
-TEST(Gpu, TheUsualCudaKernelsSpillNoRegisters) {
-  const gpu::Limits h100{.local_memory = 227 << 10, .group_size = 1024, .shuffle_width = 32};
-  for (const bool adaptive : {false, true}) {
+TEST(Gpu, TheUsualCudaKernelsKeepTheirArraysInRegisters) {
+  const auto stack_bytes = [](bool adaptive) {
+    const gpu::Limits h100{.local_memory = 227 << 10, .group_size = 1024, .shuffle_width = 32};
     const auto shape = synthesis::fit_gpu_kernel(job_with({3, 3, 3}, {9, 9, 9}, adaptive), h100);
-    EXPECT_THAT(gpu::compile_for_cuda(shape.kernel.text, 90).log,
-                testing::HasSubstr(" 0 bytes stack frame, 0 bytes spill stores"));
-  }
+    const std::string log = gpu::compile_for_cuda(shape.kernel.text, 90).log;
+    return std::stoi(log.substr(log.rfind(' ', log.find(" bytes stack frame") - 1)));
+  };
+  EXPECT_EQ(stack_bytes(false), 0);
+  // The default trades a few spills for twice the threads. Its arrays alone would take 512 bytes.
+  EXPECT_LT(stack_bytes(true), 400);
 }
 #endif
 

@@ -27,13 +27,13 @@ TEST(Windows, ShrinkAcrossThickSlices) {
   EXPECT_EQ(search_size(1, {1, 1, 5}), (Extent{1, 1, 1}));
   EXPECT_EQ(patch_size(3, {1, 1, 2.0000001}), (Extent{3, 3, 3}));
   EXPECT_EQ(patch_size(3, {0.9, 5, 0.9}), (Extent{3, 1, 3}));
-  EXPECT_EQ(patch_size({3, 5, 7}, {1, 1, 5}), (Extent{3, 5, 7}));
+  EXPECT_EQ(patch_size(Window(3, 5, 7), {1, 1, 5}), (Extent{3, 5, 7}));
 }
 
 TEST_F(Input, WindowsAreOdd) {
   const OptionTable table = option_table(options);
   set_option(table, "search", "7x5x3");
-  EXPECT_EQ(options.search.size, (Extent{7, 5, 3}));
+  EXPECT_EQ(synthesis::search_size(options.search, {1, 1, 9}), (Extent{7, 5, 3}));
   for (const char* text : {"4", "0", "-3", "3x3", "3x4x3", "3x3x3x", "", "65"}) {
     EXPECT_THAT([&] { set_option(table, "search", text); }, Refuses("search must be odd"));
   }

@@ -43,8 +43,8 @@ class Kernel : public testing::TestWithParam<std::string> {
     SynthesisOptions options;
     options.preset = preset;
     options.kind = kind;
-    options.search = {setting.search[0], setting.search[1], setting.search[2]};
-    options.patch = {setting.patch[0], setting.patch[1], setting.patch[2]};
+    options.search = Window(setting.search[0], setting.search[1], setting.search[2]);
+    options.patch = Window(setting.patch[0], setting.patch[1], setting.patch[2]);
     options.beta = setting.beta;
     if (preset == Preset::kPaper) options.sigma = setting.sigma;
     SynthesisResult result = synthesize(input, options, context);
@@ -121,6 +121,7 @@ TEST_P(Kernel, FollowsTheEquationsForOtherWindows) {
                                      {{5, 5, 3}, {7, 7, 1}, 20},
                                      {{3, 1, 1}, {1, 3, 5}, 20},
                                      {{3, 3, 1}, {9, 9, 3}, 20},
+                                     {{3, 3, 1}, {11, 11, 3}, 20},
                                      {{3, 1, 3}, {31, 3, 1}, 20}});
   }
   if (!on_gpu()) settings.push_back({{1, 3, 1}, {3, 13, 21}, 20});
@@ -212,6 +213,29 @@ TEST_P(Kernel, VotesOnLabels) {
     for (double& share : best) share = 1 - share;
     EXPECT_LT(difference(result.uncertainty, best), 2e-4);
   }
+}
+
+TEST_P(Kernel, SoftLabelsAreBlurredVotesWithLessBackground) {
+  const TexturedAtlas atlas =
+      with_outputs(TexturedAtlas({33, 20, 19}, 1), [](float v) { return v > 1000 ? 4.0F : 0.0F; });
+  SynthesisInput input = atlas.input();
+  input.want_probabilities = true;
+  const SynthesisResult plain = run(input, Preset::kDefault, kUsual, OutputKind::kLabels);
+  input.soft_labels = true;
+  const SynthesisResult soft = run(input, Preset::kDefault, kUsual, OutputKind::kLabels);
+  const Extent& size = input.target.size;
+  const VolumeView votes{plain.probabilities[1].data(), size};
+  for_each_voxel(Box{{}, size}.grown({-2, -2, -2}), [&](int x, int y, int z) {
+    double label = 0;
+    double background = 0;
+    for_each_voxel({{-1, -1, -1}, {3, 3, 3}}, [&](int i, int j, int k) {
+      const double weight = std::exp(-(i * i + j * j + k * k) / (2 * 0.6 * 0.6));
+      label += weight * votes(x + i, y + j, z + k);
+      background += 0.8 * weight * (1 - votes(x + i, y + j, z + k));
+    });
+    ASSERT_NEAR(soft.probabilities[1][voxel_index(size, x, y, z)], label / (label + background),
+                1e-4);
+  });
 }
 
 TEST_P(Kernel, UncertaintyIsTheDeviationOfTheVotes) {
