@@ -8,10 +8,12 @@ namespace smalti {
 namespace {
 
 void add(Summary& summary, std::string_view label, const std::optional<double>& value) {
-  summary.text += fmt::format("{:<20}{}\n", label, value ? fmt::format("{:.4f}", *value) : "undefined");
+  summary.text +=
+      fmt::format("{:<20}{}\n", label, value ? fmt::format("{:.4f}", *value) : "undefined");
 }
 
-void add(Summary& summary, const char* key, std::string_view label, const std::optional<double>& value) {
+void add(Summary& summary, const char* key, std::string_view label,
+         const std::optional<double>& value) {
   summary.json[key] = or_null(value);
   add(summary, label, value);
 }
@@ -19,6 +21,7 @@ void add(Summary& summary, const char* key, std::string_view label, const std::o
 Summary summarise(const ScoreReport& report) {
   Summary summary;
   summary.json["kind"] = synthesis::kind_name(report.kind);
+  summary.text = fmt::format("{:<20}{}\n", "scored as (--kind)", synthesis::kind_name(report.kind));
   if (const auto* labels = std::get_if<LabelScores>(&report.scores)) {
     add(summary, "dice", "mean Dice", labels->mean_dice);
     summary.json["dice_by_label"] = Json::object();
@@ -51,5 +54,6 @@ int main(int argc, char** argv) {
                         .operands = {{"RESULT", "The synthesised volume", files.result},
                                      {"TRUTH", "The true volume, on the same grid", files.truth}},
                         .options = {option_table(files)}};
-  return command.run(argc, argv, [&](const Context& context) { return summarise(score_files(files, context)); });
+  return command.run(
+      argc, argv, [&](const Context& context) { return summarise(score_files(files, context)); });
 }

@@ -18,6 +18,7 @@ Summary summarise(const SynthesisFiles& files, const SynthesisReport& report) {
                         {"voted", !subject.failure},
                         {"similarity", subject.similarity},
                         {"resemblance", subject.resemblance},
+                        {"coverage", subject.coverage},
                         {"failure", or_null(subject.failure)}});
   }
   const Json json{{"output", files.output},
@@ -44,9 +45,11 @@ Summary summarise(const SynthesisFiles& files, const SynthesisReport& report) {
       "Wrote {} in {:.2f} s: {:.2f} s preparing, {:.2f} s matching on {}.\n"
       "{} of {} subjects voted on {} voxels, with search {} and patch {}.\n",
       files.output, report.seconds, report.preparation_seconds, match.seconds, match.device, voters,
-      report.subjects.size(), match.voxels, fmt::join(match.search, "x"), fmt::join(match.patch, "x"));
+      report.subjects.size(), match.voxels, fmt::join(match.search, "x"),
+      fmt::join(match.patch, "x"));
   if (match.sigma) {
-    text += fmt::format("With sigma {:.3g}, {} voxels had no match and were filled in.\n", *match.sigma, match.unmatched);
+    text += fmt::format("With sigma {:.3g}, {} voxels had no match and were filled in.\n",
+                        *match.sigma, match.unmatched);
   }
   if (!files.probabilities.empty()) {
     text += fmt::format("The probabilities are of labels {}.\n", fmt::join(report.labels, ", "));
@@ -63,7 +66,9 @@ int main(int argc, char** argv) {
   SynthesisOptions options;
   const Command command{
       .name = "smalti synth",
-      .purpose = "Makes a CT, another MR contrast or labels from an MR scan and an atlas. For research, not diagnosis.",
+      .purpose =
+          "Makes a CT, another MR contrast or labels from an MR scan and an atlas. For research, "
+          "not diagnosis.",
       .operands = {{"TARGET", "The scan: NIfTI, NRRD or MetaImage", files.target}},
       .options = {option_table(files), option_table(options)},
       .required = {"atlas", "output"},

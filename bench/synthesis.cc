@@ -71,6 +71,7 @@ void time_published(const SynthesisInput& input, const std::vector<int>& thread_
   fmt::print("\nPublished method, no air\n{:16}{:>8}{:>9}{:>14}{:>14}{:>8}{:>12}\n", "", "threads",
              "seconds", "comparisons/s", "direct loops", "ratio", "error (HU)");
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (target == HWY_SSE2) continue;  // It is there for old machines, and takes minutes.
     hwy::SetSupportedTargetsForTest(target);
     double one_thread = 0;
     for (std::size_t i = 0; i < thread_counts.size(); ++i) {

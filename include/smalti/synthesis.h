@@ -58,7 +58,7 @@ struct SynthesisInput {
   float background = 0;  ///< The result outside the mask.
   Point spacing{1, 1, 1};
   /// For the default preset's labels, where registration has left their outlines rough: votes are
-  /// blurred by 0.6 voxels, and those for label 0 count 0.8.
+  /// blurred by 0.6 voxels, and those for label 0 count 0.8, unless a label has 90% of them.
   bool soft_labels = false;
   bool want_uncertainty = false;
   bool want_probabilities = false;  ///< For labels.

@@ -36,6 +36,8 @@ struct SubjectReport {
   double similarity = 0;
   /// How alike its contrast and the target's are, from -1 to 1.
   double resemblance = 0;
+  /// The share of its head that its output volume reaches. It does not vote beyond that.
+  double coverage = 1;
   /// Why it did not vote.
   std::optional<std::string> failure;
 };

@@ -67,8 +67,8 @@ class _Layout:
 
     def as_xyz(self, values: Sequence[Any], name: str, flat: Any) -> list[Any]:
         """From a value for each of the array's axes; `flat` stands for a 2-D array's third."""
-        if len(values) != len(self.axes):
-            raise ValueError(f"{name} needs {len(self.axes)} values, not {len(values)}")
+        if np.shape(values) != (len(self.axes),):
+            raise ValueError(f"{name} needs {len(self.axes)} values, not {values!r}")
         return [*(values[axis] for axis in reversed(self.axes)), flat][:3]
 
 

@@ -75,6 +75,18 @@ def test_a_target_of_another_modality(study):
     study.refuses(saying=[study.truth, "resembles no atlas"])
 
 
+def test_a_target_of_inverted_contrast(study):
+    rewrite(study.target, lambda mr: np.where(mr > 150, 1300 - mr, mr))
+    study.refuses(saying=[study.target, "resembles no atlas"])
+
+
+def test_an_aligned_ct_that_lies_elsewhere(study):
+    away = np.eye(4)
+    away[0, 3] = 400
+    rewrite(study.subjects[1] / "ct.nii", move=away)
+    study.refuses("--aligned", saying=[study.subjects[1] / "ct.nii", "outside"])
+
+
 def test_an_atlas_too_large_for_memory(study):
     for i in range(2000):
         (study.atlas / f"copy{i}").symlink_to(study.subjects[0])

@@ -108,6 +108,27 @@ def test_each_ct_is_aligned_to_its_own_mr(study, original):
     assert study.error() < 1.2 * original.mae
 
 
+def test_a_subject_does_not_vote_where_it_has_no_ct(study, original):
+    short = study.subjects[0] / "ct.nii"
+    nibabel.save(nibabel.load(short, mmap=False).slicer[:, :, :40], short)
+    result = study.run()
+    assert study.summary["subjects"][0]["coverage"] < 0.9
+    assert "head1 votes only where" in study.summary["warnings"][0]
+    truth = read(study.truth)[:, :, 42:]
+    errors = [np.abs(ct[:, :, 42:] - truth).mean() for ct in (result, original.result)]
+    assert errors[0] < 1.25 * errors[1]
+
+
+def test_thin_labels_that_all_subjects_agree_on_survive(study):
+    labels = (read(study.truth) > 300).astype(float)
+    labels[36, 36, 40] = 2
+    labels[30, 25:45, 35] = 3
+    for subject in study.subjects:
+        shutil.copy(study.target, subject / "mr.nii")
+        rewrite(study.target, lambda _: labels, to=subject / "seg.nii")
+    np.testing.assert_array_equal(study.run("--to", "seg", "--kind", "labels"), labels)
+
+
 def test_ct_padding_is_air(study, original):
     for path in study.atlas.glob("*/ct.nii"):
         rewrite(path, lambda ct: np.where(ct < -950, -2000, ct))

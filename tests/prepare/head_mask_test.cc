@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "prepare/heads.h"
 
 namespace smalti {
@@ -29,6 +31,17 @@ TEST(HeadMask, HugsTheHeadInEveryModality) {
       EXPECT_LT(gross_errors(head_mask(*volume), phantom.head), kFewErrors);
     }
   }
+}
+
+TEST(HeadMask, FindsTheHeadInHeavyNoise) {
+  Phantom phantom = posed_head(1);
+  std::mt19937 random(1);
+  std::normal_distribution<float> noise(0, 100);
+  for (float& voxel : phantom.mr.voxels) voxel = std::hypot(voxel + noise(random), noise(random));
+  const auto inside = [](const Mask& mask) {
+    return static_cast<double>(std::ranges::count(mask.voxels, 1));
+  };
+  EXPECT_NEAR(inside(head_mask(phantom.mr)) / inside(phantom.head), 1, 0.15);
 }
 
 TEST(HeadMask, DropsACouchAndPaddingFromACt) {

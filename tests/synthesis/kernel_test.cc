@@ -215,7 +215,7 @@ TEST_P(Kernel, VotesOnLabels) {
   }
 }
 
-TEST_P(Kernel, SoftLabelsAreBlurredVotesWithLessBackground) {
+TEST_P(Kernel, SoftLabelsAreBlurredVotesUnlessTheyAreSure) {
   const TexturedAtlas atlas =
       with_outputs(TexturedAtlas({33, 20, 19}, 1), [](float v) { return v > 1000 ? 4.0F : 0.0F; });
   SynthesisInput input = atlas.input();
@@ -233,8 +233,10 @@ TEST_P(Kernel, SoftLabelsAreBlurredVotesWithLessBackground) {
       label += weight * votes(x + i, y + j, z + k);
       background += 0.8 * weight * (1 - votes(x + i, y + j, z + k));
     });
-    ASSERT_NEAR(soft.probabilities[1][voxel_index(size, x, y, z)], label / (label + background),
-                1e-4);
+    const float own = votes(x, y, z);
+    if (std::abs(std::abs(own - 0.5) - 0.4) < 1e-4) return;
+    ASSERT_NEAR(soft.probabilities[1][voxel_index(size, x, y, z)],
+                std::abs(own - 0.5) > 0.4 ? own : label / (label + background), 1e-4);
   });
 }
 

@@ -30,17 +30,20 @@ void blur(const Extent& size, const Point& spacing, float* values) {
 void soften(const Job& job, Tile& tile) {
   const Box box = tile.voted.grown(kSoftening);
   const std::size_t count = voxel_count(box.size);
-  const std::shared_ptr<float[]> sums(new float[tile.channels.size() * count]());
-  for (std::size_t c = 1; c < tile.channels.size(); ++c) {
-    const float* from = tile.sums.get() + c * voxel_count(tile.voted.size);
+  const std::size_t channels = tile.channels.size();
+  const std::shared_ptr<float[]> sums(new float[2 * channels * count]());
+  const float* from = tile.sums.get();
+  float* weights = sums.get() + channels * count;
+  for (std::size_t c = 0; c < channels; ++c) {
+    float* voted = sums.get() + c * count;
+    for_each_voxel({kSoftening, tile.voted.size},
+                   [&](int x, int y, int z) { voted[voxel_index(box.size, x, y, z)] = *from++; });
+    if (c == 0) continue;
     const float share = tile.channels[c].label == 0 ? kBackgroundShare : 1;
-    float* to = sums.get() + c * count;
-    for_each_voxel({kSoftening, tile.voted.size}, [&](int x, int y, int z) {
-      to[voxel_index(box.size, x, y, z)] = share * *from++;
-    });
-    blur(box.size, job.input.spacing, to);
-    float* weights = sums.get();
-    for (std::size_t i = 0; i < count; ++i) weights[i] += to[i];
+    float* soft = weights + c * count;
+    for (std::size_t i = 0; i < count; ++i) soft[i] = share * voted[i];
+    blur(box.size, job.input.spacing, soft);
+    for (std::size_t i = 0; i < count; ++i) weights[i] += soft[i];
   }
   tile.voted = box;
   tile.sums = sums;

@@ -8,15 +8,19 @@ namespace smalti::synthesis {
 namespace {
 
 constexpr float kLeastWeight = 2.2e-16F;
+/// A label with this share of the votes is not softened, however thin it is.
+constexpr double kSureShare = 0.9;
 
-/// The sums of one row of the volume: the weight, then the value and the square or each label.
+/// The sums of one row of the volume: the weight, then the value and the square or each label;
+/// and for soft labels, the same again.
 class Row {
  public:
   Row(const Job& job, SynthesisResult& result)
       : job_(job),
         result_(result),
         width_(job.input.target.size[0]),
-        sums_(width_ * (job.labels ? 1 + result.labels.size() : 3)) {}
+        slots_(job.labels ? 1 + result.labels.size() : 3),
+        sums_(width_ * slots_ * (job.soft_labels ? 2 : 1)) {}
 
   void clear() { std::fill(sums_.begin(), sums_.end(), 0.0F); }
 
@@ -26,13 +30,15 @@ class Row {
     const int count = std::min<int>(box.end(0), width_) - first;
     const float* from = tile.sums.get() + voxel_index(box.size, first - box.origin[0],
                                                       y - box.origin[1], z - box.origin[2]);
-    for (const Channel& channel : tile.channels) {
-      const std::size_t slot = channel.kind == Channel::kLabel
-                                   ? 1 + label_index(result_, channel.label)
-                                   : static_cast<std::size_t>(channel.kind);
-      float* to = &sums_[slot * width_ + first];
-      for (int x = 0; x < count; ++x) to[x] += from[x];
-      from += voxel_count(box.size);
+    for (std::size_t set = 0; set < sums_.size(); set += slots_ * width_) {
+      for (const Channel& channel : tile.channels) {
+        const std::size_t slot = channel.kind == Channel::kLabel
+                                     ? 1 + label_index(result_, channel.label)
+                                     : static_cast<std::size_t>(channel.kind);
+        float* to = &sums_[set + slot * width_ + first];
+        for (int x = 0; x < count; ++x) to[x] += from[x];
+        from += voxel_count(box.size);
+      }
     }
   }
 
@@ -79,6 +85,9 @@ class Row {
   }
 
   void write_label(std::size_t x, std::size_t at) {
+    bool sure = !job_.soft_labels;
+    for (std::size_t slot = 1; slot < slots_ && !sure; ++slot) sure = share(slot, x) >= kSureShare;
+    if (!sure) x += slots_ * width_;
     const auto probability = [&](std::size_t i) {
       return static_cast<float>(std::min(share(1 + i, x), 1.0));
     };
@@ -94,6 +103,7 @@ class Row {
   const Job& job_;
   SynthesisResult& result_;
   std::size_t width_;
+  std::size_t slots_;
   std::vector<float> sums_;
 };
 

@@ -39,12 +39,6 @@ std::vector<float> some_values(const Volume& volume) {
   return values;
 }
 
-bool in_hounsfield_units(const std::vector<float>& values) {
-  const auto air = std::ranges::count_if(values, [](float v) { return v > -1100 && v < -900; });
-  const auto soft = std::ranges::count_if(values, [](float v) { return v > -150 && v < 150; });
-  return std::min(air, soft) > std::ssize(values) / 50;
-}
-
 /// The median of the values that lie nearer to it than to the floor, found by iteration.
 float tissue_level(std::vector<float> values, float floor) {
   double sum = 0;
@@ -58,8 +52,13 @@ float tissue_level(std::vector<float> values, float floor) {
   return level;
 }
 
-/// The level of the noise outside the head. Exact zeros are padding, unless there is little else.
-float air_level(const Volume& volume, const Mask& head, float floor) {
+struct Air {
+  float level;
+  float deviation;
+};
+
+/// The noise outside the head. Exact zeros are padding, unless there is little else.
+Air measure_air(const Volume& volume, const Mask& head, float floor) {
   std::vector<float> noise;
   std::size_t outside = 0;
   const std::size_t stride = sampling_stride(volume);
@@ -68,18 +67,38 @@ float air_level(const Volume& volume, const Mask& head, float floor) {
     ++outside;
     if (volume.voxels[i] != 0) noise.push_back(volume.voxels[i]);
   }
-  return noise.size() > outside / 5 ? median(noise) : floor;
+  if (noise.size() <= outside / 5) return {floor, 0};
+  const float level = median(noise);
+  // From the lower side, which ghosts and clutter do not reach.
+  return {level, level - quantile(noise, 0.16)};
 }
 
 Mask closed(const Mask& mask) { return eroded(filled(dilated(mask, kGapRadius)), kGapRadius); }
 
-/// Everything that is brighter than the air of an MR.
-Mask mr_signal(const Volume& volume, std::vector<float> values) {
-  const float floor = std::min(quantile(values, 0.1), 0.0F);
-  const float tissue = tissue_level(std::move(values), floor);
-  const Mask bright = filled(dilated(above(volume, (floor + tissue) / 2), kGapRadius));
-  const float air = air_level(volume, bright, floor);
-  return above(volume, air + kSkinLevel * (tissue - air));
+/// Everything that is brighter than the air of an MR. Closing would join specks of noise into one
+/// mass, so a noisy scan is smoothed until its air stays clear of the skin's level.
+Mask mr_signal(Volume volume) {
+  constexpr int kMostSmoothings = 4;
+  constexpr float kClearDeviations = 5;
+  constexpr float kLiftedAir = 0.1F;
+  for (int round = 0;; ++round) {
+    Volume smoother = blurred(volume, 0.7 * std::ranges::min(volume.grid.spacing()));
+    std::vector<float> values = some_values(volume);
+    float floor = std::min(quantile(values, 0.1), 0.0F);
+    // Heavy noise lifts the air of a magnitude image so far from 0 that it would pass for tissue.
+    std::vector<float> smooth_values = some_values(smoother);
+    if (const float low = quantile(smooth_values, 0.1);
+        low > kLiftedAir * quantile(smooth_values, 0.9))
+      floor = low;
+    const float tissue = tissue_level(std::move(values), floor);
+    const Mask bright = filled(dilated(above(smoother, (floor + tissue) / 2), kGapRadius));
+    const Air air = measure_air(volume, bright, floor);
+    const double skin = kSkinLevel * (tissue - air.level);
+    if (round == kMostSmoothings || kClearDeviations * air.deviation <= skin) {
+      return above(volume, air.level + skin);
+    }
+    volume = std::move(smoother);
+  }
 }
 
 /// A blank slice within a stack would cut the head in two, so it borrows from the one below.
@@ -127,6 +146,13 @@ Mask refined(const Mask& head, const Grid& grid) {
 
 }  // namespace
 
+bool in_hounsfield_units(const Volume& volume) {
+  const std::vector<float> values = some_values(volume);
+  const auto air = std::ranges::count_if(values, [](float v) { return v > -1100 && v < -900; });
+  const auto soft = std::ranges::count_if(values, [](float v) { return v > -150 && v < 150; });
+  return std::min(air, soft) > std::ssize(values) / 50;
+}
+
 Mask head_mask(const Volume& volume) {
   Volume coarse = shrunk(volume, kSpacing);
   // Without a margin, closing would join the head to any edge of the grid that it comes near.
@@ -134,9 +160,8 @@ Mask head_mask(const Volume& volume) {
                   coarse.grid.size};
   const Grid padded = cropped(coarse.grid, Box{{}, field.size}.grown(field.origin));
 
-  const std::vector<float> values = some_values(coarse);
-  const bool ct = in_hounsfield_units(values);
-  Mask signal = ct ? above(coarse, kSkinHu) : mr_signal(coarse, values);
+  const bool ct = in_hounsfield_units(coarse);
+  Mask signal = ct ? above(coarse, kSkinHu) : mr_signal(coarse);
   bridge_blank_slices(signal);
   std::ranges::copy(signal.voxels, coarse.voxels.begin());
   signal = above(resample(coarse, padded, {}, Interpolation::kNearest), 0);

@@ -11,4 +11,7 @@ namespace smalti {
 /// The voxels are finite, and there is at least one.
 Mask head_mask(const Volume& volume);
 
+/// Whether the volume has both air and soft tissue at their values in Hounsfield units.
+bool in_hounsfield_units(const Volume& volume);
+
 }  // namespace smalti

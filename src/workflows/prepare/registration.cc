@@ -22,6 +22,7 @@ constexpr double kTurn = 0.4;  // Radians between starts.
 constexpr double kOverturnedGain = 1.3;
 /// The share of the best merit at which the headers' alignment is believed.
 constexpr double kHeadersShare = 0.95;
+constexpr int kThinSlab = 5;  // Slices.
 
 Affine turn(const Shape& shape, int axis, double angle) {
   Point vector{};
@@ -160,6 +161,11 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
   }
   if (search.blank()) return nothing_to_align();
   Registration result = search.result(search.best_fit().map);
+  if (result.failure && std::ranges::min(moving.grid.size) <= kThinSlab) {
+    // So few slices give the search nothing to hold on to, yet they may lie right already.
+    Registration unmoved = search.result({});
+    if (!unmoved.failure && unmoved.resemblance >= kLeastResemblance) result = std::move(unmoved);
+  }
   if (model == Model::kWarped && !result.failure) result.warp = search.warp(result.to_moving);
   // Heads differ in size, and a rigid search would match one side of the skull at the expense of
   // the other. The affine map's rigid part shares the difference out evenly.

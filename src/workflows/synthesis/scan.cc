@@ -50,10 +50,4 @@ Extent along_axes(const Extent& sizes, const Grid& from, const Grid& to) {
   return result;
 }
 
-bool in_hounsfield_units(const Volume& volume) {
-  // Interpolation can leave a few voxels of an MR far below zero; air fills much of a CT.
-  const auto air = std::ranges::count_if(volume.voxels, [](float v) { return v < -800; });
-  return static_cast<std::size_t>(air) > volume.voxels.size() / 50;
-}
-
 }  // namespace smalti::synthesis

@@ -13,13 +13,11 @@ Volume reordered(Volume volume, const Grid& grid);
 /// In canonical order. Throws InputError if the volume is constant.
 Volume read_scan(const std::filesystem::path& path);
 
-/// The file's non-zero voxels, placed on `grid` by its header. Throws InputError if none lies there.
+/// The file's non-zero voxels, placed on `grid` by its header. Throws InputError if none lies
+/// there.
 Mask read_mask(const std::filesystem::path& path, const Grid& grid);
 
 /// Sizes along the axes of `from`, as sizes along those of `to`, a reordering of it.
 Extent along_axes(const Extent& sizes, const Grid& from, const Grid& to);
-
-/// Whether the lowest values are those of air in Hounsfield units.
-bool in_hounsfield_units(const Volume& volume);
 
 }  // namespace smalti::synthesis

@@ -7,6 +7,7 @@
 #include "smalti/error.h"
 #include "smalti/synthesis_files.h"
 #include "smalti/volume_file.h"
+#include "workflows/prepare/filters.h"
 #include "workflows/prepare/head_mask.h"
 #include "workflows/prepare/resample.h"
 #include "workflows/synthesis/scan.h"
@@ -15,23 +16,24 @@ namespace smalti {
 namespace synthesis {
 namespace {
 
-/// Whole numbers, in regions: in an image with noise, few voxels equal their neighbour.
+/// Whole numbers, in regions: in an image, noise leaves many voxels with no equal neighbour.
 bool looks_like_labels(const Volume& volume) {
-  std::size_t foreground = 0;
-  std::size_t repeats = 0;
-  float last = 0;
-  for (const float voxel : volume.voxels) {
-    if (voxel != std::trunc(voxel)) return false;
-    if (voxel != 0) ++foreground;
-    if (voxel != 0 && voxel == last) ++repeats;
-    last = voxel;
+  if (std::ranges::any_of(volume.voxels, [](float v) { return v != std::trunc(v); })) return false;
+  const Extent& size = volume.grid.size;
+  Mask joined(volume.grid);
+  for (int side = 0; side < 6; ++side) {
+    for_each_shifted(size, side / 2, side % 2 * 2 - 1, [&](auto i, auto j) {
+      joined.voxels[i] |= i != j && volume.voxels[i] == volume.voxels[j];
+    });
   }
-  return 2 * repeats >= foreground;
+  const auto foreground = std::ranges::count_if(volume.voxels, [](float v) { return v != 0; });
+  return std::ranges::count(joined.voxels, 0) <= foreground / 10;
 }
 
 OutputKind guess_kind(const Volume& result, const Volume& truth) {
   if (in_hounsfield_units(truth)) return OutputKind::kCt;
-  return looks_like_labels(result) && looks_like_labels(truth) ? OutputKind::kLabels : OutputKind::kMr;
+  return looks_like_labels(result) && looks_like_labels(truth) ? OutputKind::kLabels
+                                                               : OutputKind::kMr;
 }
 
 ScoreReport score(const ScoreFiles& files, const Context& context) {
@@ -43,7 +45,7 @@ ScoreReport score(const ScoreFiles& files, const Context& context) {
   }
   result = reordered(std::move(result), truth.grid);
   const OutputKind kind = files.kind ? *files.kind : guess_kind(result, truth);
-  const Mask mask = !files.mask.empty()             ? read_mask(files.mask, truth.grid)
+  const Mask mask = !files.mask.empty()           ? read_mask(files.mask, truth.grid)
                     : kind == OutputKind::kLabels ? Mask(truth.grid, 1)
                                                   : head_mask(truth);
   if (kind != OutputKind::kLabels) {
@@ -61,8 +63,10 @@ ScoreReport score(const ScoreFiles& files, const Context& context) {
 
 OptionTable option_table(ScoreFiles& files) {
   return {
-      text_option("mask", "FILE", "Score its non-zero voxels, in place of the truth's head", files.mask),
-      synthesis::kind_option("What the volumes are; by default, what their values suggest", files.kind),
+      text_option("mask", "FILE", "Score its non-zero voxels, in place of the truth's head",
+                  files.mask),
+      synthesis::kind_option("What the volumes are; by default, what their values suggest",
+                             files.kind),
   };
 }
 

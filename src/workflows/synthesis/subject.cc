@@ -27,17 +27,45 @@ Distribution corrected(Volume& volume, const Mask& head) {
   return {volume, head};
 }
 
+/// Which voxels of the source's grid the output's reaches. Throws InputError if none.
+Mask coverage(const Grid& output, const Grid& source, const Affine& to_output,
+              const std::filesystem::path& path) {
+  Mask covered = resample(Mask(output, 1), source, to_output);
+  if (bounding_box(covered.view(), {{}, source.size}).empty()) {
+    throw InputError(path.string() + ": by its header it lies outside the subject's other scan");
+  }
+  return covered;
+}
+
 /// Label files are often cropped to their labels, so beyond the file's edge there are none.
 Volume labels_on(const Volume& labels, const Grid& grid, const std::filesystem::path& path) {
-  const Mask covered = resample(Mask(labels.grid, 1), grid, {});
-  if (bounding_box(covered.view(), {{}, grid.size}).empty()) {
-    throw InputError(path.string() + ": by its header it lies outside the subject's scan");
-  }
+  const Mask covered = coverage(labels.grid, grid, {}, path);
   Volume result = resample(labels, grid, {}, Interpolation::kLabel);
   for (std::size_t i = 0; i < result.voxels.size(); ++i) {
     if (covered.voxels[i] == 0) result.voxels[i] = 0;
   }
   return result;
+}
+
+/// 1 where the subject's head has no output, on the source's grid; nothing if there is no such
+/// part.
+std::optional<Volume> find_gaps(const Source& source, const Mask& covered, SubjectReport& report) {
+  Volume gaps(source.volume.grid);
+  double head = 0;
+  double missing = 0;
+  for (std::size_t i = 0; i < gaps.voxels.size(); ++i) {
+    if (source.head.voxels[i] == 0) continue;
+    ++head;
+    if (covered.voxels[i] == 0) missing += gaps.voxels[i] = 1;
+  }
+  report.coverage = 1 - missing / head;
+  return missing > 0 ? std::optional(std::move(gaps)) : std::nullopt;
+}
+
+/// Whether the subject's voxels can be used as they are. Interpolation would blur them, and the
+/// search absorbs so small an offset.
+bool nearly_aligned(const Registration& fit, const Grid& source, const Grid& target) {
+  return same_grid(source, target) && fit.displacement < 2 * std::ranges::min(target.spacing());
 }
 
 Volume read_output(const std::filesystem::path& path, OutputKind kind, const Grid& source) {
@@ -126,7 +154,8 @@ Subject prepare_subject(const SubjectFiles& files, const Target& target, const P
 
   Registration fit = target.registration.align(source.volume, source.head, placement.model);
   Subject subject;
-  subject.report = {files.name, fit.similarity, fit.resemblance, {}};
+  subject.report = {files.name, fit.similarity, fit.resemblance};
+  subject.source_is_ct = in_hounsfield_units(source.volume);
   if (fit.failure) {
     subject.report.failure = "it could not be aligned with the target: " + *fit.failure;
     return subject;
@@ -141,6 +170,12 @@ Subject prepare_subject(const SubjectFiles& files, const Target& target, const P
       return subject;
     }
     to_output = own.to_moving;
+  }
+
+  std::optional<Volume> gaps;
+  if (!same_grid(output.grid, source.volume.grid)) {
+    gaps = find_gaps(source, coverage(output.grid, source.volume.grid, to_output, files.output),
+                     subject.report);
   }
 
   const Mask head = resample(source.head, output.grid, to_output.inverse());
@@ -159,13 +194,25 @@ Subject prepare_subject(const SubjectFiles& files, const Target& target, const P
                      options.kind == OutputKind::kLabels ? Interpolation::kLabel
                                                          : Interpolation::kLinear)};
     match_intensities(view.source, source, target, options);
+    if (gaps) {
+      // Far from any intensity of the target, so that no patch matches where there is no output.
+      const float unlike = -10 * target.scan.values.level();
+      const Volume placed_gaps = placed(*gaps, fit.to_moving, Interpolation::kNearest);
+      for (std::size_t i = 0; i < placed_gaps.voxels.size(); ++i) {
+        if (placed_gaps.voxels[i] != 0) view.source.voxels[i] = unlike;
+      }
+    }
     subject.views.push_back(std::move(view));
   };
-  add_view();
   if (placement.also_unwarped) {
-    fit.warp.reset();
     add_view();
+    fit.warp.reset();
   }
+  if (placement.model == Model::kWarped &&
+      nearly_aligned(fit, source.volume.grid, target.scan.volume.grid)) {
+    fit = {};
+  }
+  add_view();
   if (placement.also_mirrored) {
     fit = align_mirrored(source, target);
     if (!fit.failure) add_view();

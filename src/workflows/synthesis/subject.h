@@ -52,6 +52,7 @@ Placement choose_placement(const SynthesisOptions& options, bool aligned, std::s
 struct Subject {
   SubjectReport report;
   std::vector<View> views;  ///< None if the subject does not vote.
+  bool source_is_ct = false;
   float output_level = 1;
   float background = 0;
 };

@@ -183,7 +183,7 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   });
 
   SynthesisReport report;
-  report.warnings = check_likeness(files, subjects);
+  report.warnings = check_likeness(files, target, subjects);
   for (std::size_t i = 0; i < atlas.size(); ++i) {
     report.subjects.push_back(subjects[i].report);
     if (fs::equivalent(files.target, atlas[i].source)) {
