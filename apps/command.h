@@ -19,7 +19,8 @@ Json or_null(const std::optional<T>& value) {
 }
 
 /// What a job has to say: `json` or `text` goes to stdout, and the warnings to stderr.
-struct Summary {
+struct Summary {  // NOLINT(bugprone-exception-escape): it is Json that allocates as it is
+                  // destroyed.
   Json json;
   std::string text;
   std::vector<std::string> warnings;

@@ -20,6 +20,8 @@ class SharedLibrary {
 // Declares a member that calls the function of this name in the member `library`. The second step
 // is there because CUDA's headers define some names as macros for their current version.
 #define SMALTI_IMPORT(function) SMALTI_IMPORT_EXPANDED(function)
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name being declared.
 #define SMALTI_IMPORT_EXPANDED(function) \
   decltype(&::function) function =       \
       reinterpret_cast<decltype(&::function)>(library.symbol(#function))
+// NOLINTEND(bugprone-macro-parentheses)
