@@ -36,7 +36,8 @@ void cancel_on_signals() {
 void add_option(CLI::App& app, const Option& option, bool required) {
   const std::string name = (option.name == "output" ? "-o,--" : "--") + option.name;
   if (option.placeholder.empty()) {
-    app.add_flag_callback(name, [option] { option.set("true"); }, option.help);
+    app.add_flag_callback(
+        name, [option] { option.set("true"); }, option.help);
     return;
   }
   app.add_option_function<std::string>(name, option.set, option.help)

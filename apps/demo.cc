@@ -8,11 +8,13 @@ int main(int argc, char** argv) {
   using namespace smalti;
   std::string folder = "smalti-demo";
   bool force = false;
-  const Command command{.name = "smalti demo",
-                        .purpose = "Runs every method on generated samples.",
-                        .options = {{text_option("output", "DIR", "Where the samples, results and pictures go", folder),
-                                     flag_option("force", "Replace the files of an earlier demo", force)}},
-                        .takes_device = true};
+  const Command command{
+      .name = "smalti demo",
+      .purpose = "Runs every method on generated samples.",
+      .options = {{text_option("output", "DIR", "Where the samples, results and pictures go",
+                               folder),
+                   flag_option("force", "Replace the files of an earlier demo", force)}},
+      .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {
     const auto [report, scores, picture] = run_synthesis_demo(folder, force, context);
     const Json json{{"mae", scores.mae},

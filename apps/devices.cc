@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
     for (const DeviceEntry& entry : list_devices()) {
       summary.json["devices"].push_back(
           {{"id", entry.id}, {"usable", entry.usable}, {"description", entry.description}});
-      summary.text += fmt::format("{:<10}{}{}\n", entry.id, entry.usable ? "" : "none: ", entry.description);
+      summary.text +=
+          fmt::format("{:<10}{}{}\n", entry.id, entry.usable ? "" : "none: ", entry.description);
     }
     return summary;
   });

@@ -23,7 +23,8 @@ constexpr int kHeight = 128;
 constexpr double kSpacing = 1.6;
 
 /// A slice through the volume with `normal` held at `position`; anterior or superior is up.
-std::vector<std::uint8_t> panel(const Volume& volume, int normal, int position, float black, float white) {
+std::vector<std::uint8_t> panel(const Volume& volume, int normal, int position, float black,
+                                float white) {
   const Extent& size = volume.grid.size;
   const int across = normal == 0 ? 1 : 0;
   const int up = normal == 2 ? 1 : 2;
@@ -33,7 +34,8 @@ std::vector<std::uint8_t> panel(const Volume& volume, int normal, int position, 
       Extent p{position, position, position};
       p[across] = u;
       p[up] = v;
-      const float grey = std::clamp((volume(p[0], p[1], p[2]) - black) / (white - black), 0.0F, 1.0F);
+      const float grey =
+          std::clamp((volume(p[0], p[1], p[2]) - black) / (white - black), 0.0F, 1.0F);
       const int row = (kWidth + size[up]) / 2 - 1 - v;
       pixels[row * kWidth + u] = static_cast<std::uint8_t>(std::lround(255 * grey));
     }
@@ -46,7 +48,8 @@ PanelSheet side_by_side(const Phantom& head, const Volume& result) {
   for (std::size_t i = 0; i < error.voxels.size(); ++i) {
     error.voxels[i] = std::abs(error.voxels[i] - head.ct.voxels[i]);
   }
-  PanelSheet sheet{kWidth, kWidth, 2, {"MR (generated)", "Synthetic CT", "True CT", "Error, 0 to 1000 HU"}, {}};
+  PanelSheet sheet{
+      kWidth, kWidth, 2, {"MR (generated)", "Synthetic CT", "True CT", "Error, 0 to 1000 HU"}, {}};
   for (const auto& [normal, position] : {std::pair{2, kHeight * 5 / 8}, {0, kWidth / 2 + 6}}) {
     sheet.panels.push_back(panel(head.mr, normal, position, 0, 1100));
     sheet.panels.push_back(panel(result, normal, position, -500, 1200));

@@ -15,6 +15,7 @@ struct SynthesisDemo {
 
 /// Makes `folder`, and writes into it a target, its true CT, an atlas, the synthetic CT and a
 /// picture. `force` allows files of those names to be replaced.
-SynthesisDemo run_synthesis_demo(const std::filesystem::path& folder, bool force, const Context& context);
+SynthesisDemo run_synthesis_demo(const std::filesystem::path& folder, bool force,
+                                 const Context& context);
 
 }  // namespace smalti

@@ -41,7 +41,8 @@ fs::path find_volume(const fs::path& folder, const std::string& name, std::strin
                                  folder.string(), name, fmt::join(named, ", ")));
   }
   throw InputError(fmt::format("{}: no volume is named '{}' ({}); it has {}", folder.string(), name,
-                               option, all.empty() ? "none" : fmt::to_string(fmt::join(all, ", "))));
+                               option,
+                               all.empty() ? "none" : fmt::to_string(fmt::join(all, ", "))));
 }
 
 }  // namespace
