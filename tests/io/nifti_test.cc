@@ -25,9 +25,11 @@ struct Header {
 
   template <class T1, class T2>
   void put(std::string& out, int at1, int at2, const std::vector<double>& v) const {
-    const std::string bytes = version2 ? bytes_of(std::vector<T2>(v.begin(), v.end()), big_endian)
-                                       : bytes_of(std::vector<T1>(v.begin(), v.end()), big_endian);
-    out.replace(version2 ? at2 : at1, bytes.size(), bytes);
+    const auto write = [&](int at, const std::string& bytes) {
+      out.replace(at, bytes.size(), bytes);
+    };
+    if (version2) return write(at2, bytes_of(std::vector<T2>(v.begin(), v.end()), big_endian));
+    write(at1, bytes_of(std::vector<T1>(v.begin(), v.end()), big_endian));
   }
 
   std::string bytes() const {
