@@ -4,13 +4,21 @@ find_package(nlohmann_json REQUIRED)
 smalti_library(command SOURCES command.cc progress_bar.cc
   PUBLIC smalti_core nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11)
+target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 
-# One program a job, so that none pays for starting another's libraries.
 smalti_program(smalti SOURCES smalti.cc)
 target_compile_definitions(smalti PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
-smalti_program(smalti-synth SOURCES synth.cc LINK smalti_command smalti_synthesis_files)
-smalti_program(smalti-score-synth SOURCES score_synth.cc LINK smalti_command smalti_synthesis_files)
-smalti_program(smalti-devices SOURCES devices.cc LINK smalti_command smalti_gpu)
-smalti_program(smalti-demo SOURCES demo.cc LINK smalti_command smalti_demo)
+add_custom_target(programs DEPENDS smalti)
 
-add_custom_target(programs DEPENDS smalti smalti-synth smalti-score-synth smalti-devices smalti-demo)
+# smalti_subcommand(NAME SOURCE LIBRARY...) makes bin/smalti-NAME, which the front starts. There is
+# one program a job, so that none pays for starting another's libraries.
+function(smalti_subcommand name source)
+  smalti_program(smalti-${name} SOURCES ${source} LINK smalti_command ${ARGN})
+  add_dependencies(programs smalti-${name})
+endfunction()
+
+smalti_subcommand(demo demo.cc smalti_demo)
+smalti_subcommand(devices devices.cc smalti_gpu)
+add_subdirectory(depth)
+add_subdirectory(saliency)
+add_subdirectory(synthesis)

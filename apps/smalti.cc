@@ -17,14 +17,19 @@ struct Entry {
 
 constexpr Entry kCommands[] = {
     {"synth", "Make a CT, another MR contrast or labels from an MR scan and an atlas"},
-    {"score synth", "Compare such a result with the truth"},
+    {"saliency", "Find the object in photos or a video: a map, mask, cut-out or crop"},
+    {"bilateral", "Smooth a picture or a video, and keep its edges"},
+    {"depth", "Clean, fill or enlarge a depth map or a depth video, guided by colour"},
+    {"score synth", "Compare a synthesised volume with the truth"},
+    {"score saliency", "Compare saliency maps with true masks"},
+    {"score depth", "Compare depth with the truth"},
     {"devices", "List the processor and the GPUs"},
     {"demo", "Run every method on generated samples"},
 };
 
 void print_usage(std::FILE* to) {
   std::fputs("Usage: smalti COMMAND [ARGUMENTS]\n\nCommands:\n", to);
-  for (const Entry& entry : kCommands) std::fprintf(to, "  %-13s%s\n", entry.words, entry.purpose);
+  for (const Entry& entry : kCommands) std::fprintf(to, "  %-16s%s\n", entry.words, entry.purpose);
   std::fputs("\n'smalti COMMAND --help' lists a command's options.\n", to);
 }
 

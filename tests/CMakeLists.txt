@@ -6,10 +6,17 @@ target_include_directories(smalti_test_support INTERFACE "${CMAKE_CURRENT_SOURCE
 target_compile_definitions(smalti_test_support
   INTERFACE SMALTI_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
+add_subdirectory(bilateral)
 add_subdirectory(core)
+add_subdirectory(depth)
+add_subdirectory(depth_scores)
+add_subdirectory(saliency)
+add_subdirectory(saliency_scores)
 add_subdirectory(synthesis)
 add_subdirectory(scores)
 if(SMALTI_FILES)
   add_subdirectory(io)
+  add_subdirectory(photo)
   add_subdirectory(prepare)
+  add_subdirectory(video)
 endif()
