@@ -46,13 +46,25 @@ void add_option(CLI::App& app, const Option& option, bool required) {
       ->required(required);
 }
 
+/// Last first, as CLI11 wants them. Where an operand takes many values, CLI11 reads "[a,b]" as a
+/// list, so a file of such a name is given as "./[a,b]".
+std::vector<std::string> reversed_arguments(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    const std::string word = argv[i];
+    arguments.push_back(word.starts_with('[') && word.ends_with(']') ? "./" + word : word);
+  }
+  return arguments;
+}
+
 void print(const Summary& summary, bool json, bool quiet) {
   for (const std::string& warning : summary.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  std::FILE* const to = summary.stdout_taken ? stderr : stdout;
   if (json) {
     // File names need not be UTF-8.
-    fmt::print("{}\n", summary.json.dump(2, ' ', false, Json::error_handler_t::replace));
+    fmt::print(to, "{}\n", summary.json.dump(2, ' ', false, Json::error_handler_t::replace));
   } else if (!quiet) {
-    fmt::print("{}", summary.text);
+    fmt::print(to, "{}", summary.text);
   }
   if (std::fflush(stdout) != 0) throw Error("cannot write to stdout");
 }
@@ -70,7 +82,10 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
   CLI::App app(purpose, name);
   try {
     for (const Operand& operand : operands) {
-      app.add_option(operand.name, operand.value, operand.help)->type_name("")->required();
+      const auto add = [&](auto value) {
+        return app.add_option(operand.name, value.get(), operand.help);
+      };
+      std::visit(add, operand.value)->type_name("")->required();
     }
     for (const OptionTable& table : options) {
       for (const Option& option : table) {
@@ -83,7 +98,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     app.add_flag("--json", json, "Print the summary as JSON");
     app.add_flag("--quiet", quiet, "Print no progress and no summary, only warnings and errors");
     app.get_formatter()->column_width(34);
-    app.parse(argc, argv);
+    app.parse(reversed_arguments(argc, argv));
 
     cancel_on_signals();
     context.cancel = &cancel_requested;
@@ -93,8 +108,9 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
       if (!quiet && isatty(STDERR_FILENO) != 0) context.progress = std::ref(bar);
       summary = job(context);
     }
+    for (const std::string& failure : summary.failures) fail(failure, kBadInput);
     print(summary, json, quiet);
-    return 0;
+    return summary.failures.empty() ? 0 : kBadInput;
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
