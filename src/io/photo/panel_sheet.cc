@@ -1,19 +1,18 @@
 #include "io/photo/panel_sheet.h"
 
 #include <fmt/format.h>
-#include <vips/vips8>
 
 #include <algorithm>
-#include <memory>
 
 #include "io/file_writer.h"
+#include "io/photo/libvips.h"
 #include "smalti/error.h"
 
 namespace smalti {
 namespace {
 
+using photo::GlibMemory;
 using vips::VImage;
-using GlibMemory = std::unique_ptr<void, decltype(&g_free)>;
 
 constexpr int kGap = 4;
 
@@ -26,10 +25,11 @@ void check(const PanelSheet& sheet) {
     throw InputError(fmt::format("{} panels do not make whole rows of {}", sheet.panels.size(),
                                  sheet.captions.size()));
   }
+  const std::size_t pixels = static_cast<std::size_t>(sheet.width) * sheet.height;
   for (const auto& panel : sheet.panels) {
-    if (panel.size() != static_cast<std::size_t>(sheet.width) * sheet.height) {
-      throw InputError(fmt::format("a panel has {} pixels, not {} x {}", panel.size(), sheet.width,
-                                   sheet.height));
+    if (panel.size() != pixels && panel.size() != 3 * pixels) {
+      throw InputError(fmt::format("a panel has {} samples, not {} x {} or three times that",
+                                   panel.size(), sheet.width, sheet.height));
     }
   }
 }
@@ -59,19 +59,19 @@ VImage draw(const PanelSheet& sheet) {
   }
   std::vector<VImage> panels;
   panels.reserve(sheet.panels.size());
-  for (const auto& pixels : sheet.panels) {
-    const VImage panel(vips_image_new_from_memory_copy(pixels.data(), pixels.size(), sheet.width,
-                                                       sheet.height, 1, VIPS_FORMAT_UCHAR));
-    if (panel.is_null()) throw vips::VError();
+  for (const auto& samples : sheet.panels) {
+    const auto channels = static_cast<int>(samples.size() / sheet.width / sheet.height);
+    const VImage panel =
+        photo::wrap(PictureView{samples.data(), sheet.width, sheet.height, channels});
     panels.push_back(panel.zoom(sheet.scale, sheet.scale));
   }
   const auto in_columns = [&](const std::vector<VImage>& images) {
     const auto columns = static_cast<int>(captions.size());
     return VImage::arrayjoin(images, VImage::option()->set("across", columns)->set("shim", kGap));
   };
-  return in_columns(captions)
-      .join(in_columns(panels), VIPS_DIRECTION_VERTICAL)
-      .copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_B_W));
+  const VImage whole = in_columns(captions).join(in_columns(panels), VIPS_DIRECTION_VERTICAL);
+  return whole.copy(VImage::option()->set(
+      "interpretation", whole.bands() == 1 ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB));
 }
 
 }  // namespace
@@ -81,8 +81,7 @@ void write_panel_sheet(const std::filesystem::path& path, const PanelSheet& shee
   void* bytes = nullptr;
   std::size_t count = 0;
   try {
-    static const int status = VIPS_INIT("smalti");
-    if (status != 0) throw vips::VError();
+    photo::start_libvips();
     draw(sheet).write_to_buffer(".png", &bytes, &count);
   } catch (const vips::VError& error) {
     throw Error(fmt::format("cannot draw {}: {}", path.string(), error.what()));

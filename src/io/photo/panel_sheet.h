@@ -1,4 +1,4 @@
-// A picture of grey panels in rows and columns, for comparing slices by eye.
+// A picture of panels in rows and columns, for comparing images by eye.
 #pragma once
 
 #include <cstdint>
@@ -17,12 +17,13 @@ struct PanelSheet {
   /// Plain UTF-8 text above each column; their number is the number of columns. A caption that is
   /// wider than its column wraps.
   std::vector<std::string> captions;
-  /// Whole rows of panels, left to right and then downwards. Pixels run the same way.
+  /// Whole rows of panels, left to right and then downwards. Pixels run the same way. A
+  /// panel has one sample a pixel, grey, or three, RGB.
   std::vector<std::vector<std::uint8_t>> panels;
 };
 
-/// Writes an 8-bit grey PNG, with white captions on black. Throws InputError if the sheet's sizes
-/// disagree, and Error if drawing or writing fails.
+/// Writes an 8-bit PNG, grey if every panel is, with white captions on black. Throws InputError if
+/// the sheet's sizes disagree, and Error if drawing or writing fails.
 void write_panel_sheet(const std::filesystem::path& path, const PanelSheet& sheet);
 
 }  // namespace smalti

@@ -1,0 +1,182 @@
+// JPEG, PNG, WebP and TIFF, through libvips.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "core/image_checks.h"
+#include "io/photo/formats.h"
+#include "io/photo/libvips.h"
+#include "smalti/error.h"
+
+namespace smalti::photo {
+namespace {
+
+namespace fs = std::filesystem;
+using vips::VImage;
+
+constexpr int kStripRows = 32;
+
+/// Naming the loader keeps libvips' many others away from the file, and a source keeps it from
+/// reading options out of the file's name.
+VImage open(const fs::path& path, PhotoFormat format) {
+  start_libvips();
+  const auto source = vips::VSource::new_from_file(path.c_str());
+  vips::VOption* options =
+      VImage::option()->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
+  switch (format) {
+    case PhotoFormat::kJpeg:
+      return VImage::jpegload_source(source, options);
+    case PhotoFormat::kPng:
+      return VImage::pngload_source(source, options);
+    case PhotoFormat::kWebp:
+      return VImage::webpload_source(source, options);
+    default:
+      return VImage::tiffload_source(source, options);
+  }
+}
+
+/// Empty unless there is one for this colour space, such as "RGB ". Viewers ignore any other too.
+std::vector<std::uint8_t> embedded_profile(const VImage& image, std::string_view space) {
+  constexpr std::size_t kHeader = 128;
+  constexpr std::size_t kSpaceOffset = 16;
+  if (image.get_typeof(VIPS_META_ICC_NAME) == 0) return {};
+  std::size_t size = 0;
+  const auto* bytes = static_cast<const std::uint8_t*>(image.get_blob(VIPS_META_ICC_NAME, &size));
+  if (size < kHeader || std::memcmp(bytes + kSpaceOffset, space.data(), 4) != 0) return {};
+  return {bytes, bytes + size};
+}
+
+VImage cmyk_to_srgb(const VImage& image) {
+  const bool wide = image.format() == VIPS_FORMAT_USHORT;
+  if (!embedded_profile(image, "CMYK").empty()) {
+    return image.icc_transform("srgb", VImage::option()
+                                           ->set("embedded", true)
+                                           ->set("black_point_compensation", true)
+                                           ->set("depth", wide ? 16 : 8));
+  }
+  // With no profile, the inks are taken to be ideal, as in browsers.
+  const VImage light = image.invert();
+  const VImage colour = light.extract_band(0, VImage::option()->set("n", 3)) * light[3];
+  const VImage rgb = colour.linear(1.0 / (wide ? 65535 : 255), 0.5).cast(image.format());
+  return image.bands() > 4 ? rgb.bandjoin(image[4]) : rgb;
+}
+
+/// A file whose header has been read.
+struct Opened {
+  VImage image;  // Grey or RGB, in a SampleType, and not yet upright.
+  int orientation = 1;
+  std::vector<std::uint8_t> profile;
+  PhotoShape shape;
+};
+
+Opened prepare(VImage image) {
+  require_image_size(image.width(), image.height(), "it");
+  Opened opened;
+  opened.orientation = vips_image_get_orientation(image.get_image());
+  switch (image.interpretation()) {
+    case VIPS_INTERPRETATION_CMYK:
+      image = cmyk_to_srgb(image);
+      break;
+    case VIPS_INTERPRETATION_LAB:
+    case VIPS_INTERPRETATION_LABQ:
+    case VIPS_INTERPRETATION_LABS:
+    case VIPS_INTERPRETATION_XYZ:
+      image = image.colourspace(VIPS_INTERPRETATION_sRGB);
+      break;
+    default:
+      opened.profile = embedded_profile(image, image.bands() < 3 ? "GRAY" : "RGB ");
+  }
+  require_channels(image.bands(), 4, "it");
+  if (vips_band_format_iscomplex(image.format()) != 0) throw InputError("its samples are complex");
+
+  opened.shape = {image.width(), image.height(), image.bands(), SampleType::kFloat};
+  if (image.format() == VIPS_FORMAT_UCHAR) {
+    opened.shape.type = SampleType::kUint8;
+  } else if (image.format() == VIPS_FORMAT_USHORT) {
+    opened.shape.type = SampleType::kUint16;
+  } else if (image.format() != VIPS_FORMAT_FLOAT) {
+    image = image.cast(VIPS_FORMAT_FLOAT);
+  }
+  if (opened.orientation >= 5) std::swap(opened.shape.width, opened.shape.height);
+  opened.image = image;
+  return opened;
+}
+
+/// Copies the stored rows from `top` on to where an EXIF orientation shows them. Turning each strip
+/// while it is in the cache spares a second copy of the whole image.
+template <int kChannels, class T>
+void place(ImageView<const T> strip, int top, int orientation, ImageView<T> upright) {
+  const bool from_right = orientation % 4 == 2 || orientation == 3 || orientation == 7;
+  const bool from_bottom = orientation % 4 == 0 || orientation == 3 || orientation == 7;
+  const std::ptrdiff_t across = from_right ? -kChannels : kChannels;
+  const std::ptrdiff_t down = from_bottom ? -upright.stride : upright.stride;
+  T* const corner =
+      &upright(from_right ? upright.width - 1 : 0, from_bottom ? upright.height - 1 : 0);
+  constexpr std::size_t kPixel = kChannels * sizeof(T);
+
+  if (orientation >= 5) {
+    for (int x = 0; x < strip.width; ++x) {
+      T* const row = corner + x * down + top * across;
+      for (int y = 0; y < strip.height; ++y) {
+        std::memcpy(row + y * across, strip.row(y) + x * kChannels, kPixel);
+      }
+    }
+    return;
+  }
+  for (int y = 0; y < strip.height; ++y) {
+    T* const row = corner + (top + y) * down;
+    const T* const from = strip.row(y);
+    if (!from_right) {
+      std::memcpy(row, from, strip.width * kPixel);
+      continue;
+    }
+    for (int x = 0; x < strip.width; ++x) {
+      std::memcpy(row + x * across, from + x * kChannels, kPixel);
+    }
+  }
+}
+
+/// Pulls the pixels through on the calling thread.
+template <class T>
+void render(const Opened& opened, ImageView<T> upright) {
+  constexpr decltype(&place<1, T>) kPlace[] = {place<1, T>, place<2, T>, place<3, T>, place<4, T>};
+  const VImage& image = opened.image;
+  const std::unique_ptr<VipsRegion, decltype(&g_object_unref)> region(
+      vips_region_new(image.get_image()), g_object_unref);
+  if (!region) throw vips::VError();
+  for (int top = 0; top < image.height(); top += kStripRows) {
+    const VipsRect part{0, top, image.width(), std::min(kStripRows, image.height() - top)};
+    if (vips_region_prepare(region.get(), &part) != 0) throw vips::VError();
+    const ImageView<const T> strip{
+        reinterpret_cast<const T*>(VIPS_REGION_ADDR(region.get(), 0, top)), part.width, part.height,
+        upright.channels, static_cast<std::ptrdiff_t>(VIPS_REGION_LSKIP(region.get()) / sizeof(T))};
+    kPlace[upright.channels - 1](strip, top, opened.orientation, upright);
+  }
+}
+
+[[noreturn]] void refuse_damaged(PhotoFormat format) {
+  const std::string detail = take_libvips_error();
+  throw InputError(fmt::format("the {} is cut short, damaged or of an unknown kind{}",
+                               format_name(format), detail.empty() ? "" : " (" + detail + ")"));
+}
+
+}  // namespace
+
+PhotoShape decode_shape(const fs::path& path, PhotoFormat format) try {
+  return prepare(open(path, format)).shape;
+} catch (const vips::VError&) {
+  refuse_damaged(format);
+}
+
+StoredImage decode(const fs::path& path, PhotoFormat format) try {
+  Opened opened = prepare(open(path, format));
+  StoredImage stored{allocate(opened.shape), std::move(opened.profile)};
+  std::visit([&](auto& samples) { render(opened, samples.view()); }, stored.samples);
+  return stored;
+} catch (const vips::VError&) {
+  refuse_damaged(format);
+}
+
+}  // namespace smalti::photo

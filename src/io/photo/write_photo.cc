@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <type_traits>
+
+#include "io/file_writer.h"
+#include "io/photo/formats.h"
+#include "io/photo/libvips.h"
+#include "smalti/error.h"
+
+namespace smalti {
+namespace {
+
+namespace fs = std::filesystem;
+using vips::VImage;
+
+constexpr int kJpegQuality = 95;
+constexpr double kLargestPlainTiff = 4e9;
+
+VipsBlob* encode(VImage image, PhotoFormat format, std::span<const std::uint8_t> profile) {
+  if (!profile.empty()) {
+    vips_image_set_blob_copy(image.get_image(), VIPS_META_ICC_NAME, profile.data(), profile.size());
+  }
+  vips::VOption* options = VImage::option()->set("strip", profile.empty());
+  if (format == PhotoFormat::kJpeg) {
+    return image.jpegsave_buffer(
+        options->set("Q", kJpegQuality)->set("subsample_mode", VIPS_FOREIGN_SUBSAMPLE_OFF));
+  }
+  if (format == PhotoFormat::kWebp) {
+    // Without loss, Q is only how hard to try.
+    return image.webpsave_buffer(options->set("lossless", true)->set("effort", 1)->set("Q", 25));
+  }
+  const auto bytes = static_cast<double>(VIPS_IMAGE_SIZEOF_IMAGE(image.get_image()));
+  return image.tiffsave_buffer(options->set("bigtiff", bytes > kLargestPlainTiff));
+}
+
+template <class T>
+void write_with_libvips(const fs::path& path, PhotoFormat format, ImageView<const T> image,
+                        std::span<const std::uint8_t> profile) try {
+  Image<T> dense;
+  if (const std::ptrdiff_t count = std::ptrdiff_t{image.width} * image.channels;
+      image.stride != count) {
+    dense = Image<T>(image.width, image.height, image.channels);
+    for (int y = 0; y < image.height; ++y) std::copy_n(image.row(y), count, dense.row(y));
+    image = dense;
+  }
+  photo::start_libvips();
+  const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> encoded(
+      VIPS_AREA(encode(photo::wrap(image), format, profile)), vips_area_unref);
+  FileWriter file(path);
+  file.write(encoded->data, encoded->length);
+  file.close();
+} catch (const vips::VError&) {
+  throw Error(fmt::format("cannot write {}: {}", path.string(), photo::take_libvips_error()));
+}
+
+template <class T>
+void write(const fs::path& path, ImageView<const T> image, SampleType type,
+           std::span<const std::uint8_t> profile) {
+  check_photo_output(path, {image.width, image.height, image.channels, type});
+  const PhotoFormat format = photo_format_by_name(path).value_or(PhotoFormat::kPng);
+  if constexpr (std::is_same_v<T, float>) {
+    if (format == PhotoFormat::kPfm) return photo::write_pfm(path, image);
+  } else {
+    if (format == PhotoFormat::kPng) return photo::write_png(path, image, profile);
+  }
+  write_with_libvips(path, format, image, profile);
+}
+
+}  // namespace
+
+void write_photo(const fs::path& path, ImageView<const std::uint8_t> image,
+                 std::span<const std::uint8_t> profile) {
+  write(path, image, SampleType::kUint8, profile);
+}
+
+void write_photo(const fs::path& path, ImageView<const std::uint16_t> image,
+                 std::span<const std::uint8_t> profile) {
+  write(path, image, SampleType::kUint16, profile);
+}
+
+void write_photo(const fs::path& path, ImageView<const float> image,
+                 std::span<const std::uint8_t> profile) {
+  write(path, image, SampleType::kFloat, profile);
+}
+
+}  // namespace smalti
