@@ -1,11 +1,12 @@
 #include "io/output_file.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
-#include <set>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -43,12 +44,37 @@ fs::path make_hidden_folder(const fs::path& within) {
   return mkdtemp(name.data()) != nullptr ? name : "";
 }
 
+// The same for all names of one file.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return {{status.st_dev, status.st_ino}};
+}
+
 }  // namespace
 
-OutputFiles::OutputFiles(bool force, std::vector<fs::path> inputs)
-    : force_(force), inputs_(std::move(inputs)) {}
+OutputFiles::OutputFiles(bool force, const std::vector<fs::path>& inputs) : force_(force) {
+  for (const fs::path& input : inputs) {
+    if (const auto identity = identity_of(input)) inputs_.emplace(*identity, input);
+  }
+}
 
-OutputFiles::~OutputFiles() { remove_staging(); }
+OutputFiles::~OutputFiles() {
+  remove_staging();
+  for (; !made_folders_.empty(); made_folders_.pop_back()) rmdir(made_folders_.back().c_str());
+}
+
+void OutputFiles::make_folder(const fs::path& folder) {
+  const std::lock_guard lock(mutex_);
+  fs::path reached;
+  for (const fs::path& part : folder) {
+    reached /= part;
+    std::error_code error;
+    if (fs::create_directory(reached, error)) made_folders_.push_back(reached);
+    if (error == std::errc::file_exists) refuse(folder, reached.string() + " is not a folder");
+    if (error) refuse(folder, error.message());
+  }
+}
 
 void OutputFiles::remove_staging() {
   std::error_code ignored;
@@ -69,20 +95,21 @@ void OutputFiles::declare(const fs::path& output) {
     const fs::file_status target = fs::status(destination, error);
     if (fs::is_directory(target)) refuse(output, "it is a folder");
     if (fs::is_other(target)) refuse(output, "it is not a regular file");
-    for (const fs::path& input : inputs_) {
-      if (fs::equivalent(destination, input, error)) {
-        refuse(output, fmt::format("it is the input {}", input.string()));
-      }
+    if (const auto identity = identity_of(destination); identity && inputs_.contains(*identity)) {
+      refuse(output, fmt::format("it is the input {}", inputs_.at(*identity).string()));
     }
     if (!force_) refuse(output, kExists);
   }
 
   // Permission bits do not tell: quotas, network file systems and root have their own rules.
-  const fs::path trial = make_hidden_folder(destination.parent_path());
-  if (trial.empty()) {
-    refuse(output, "its folder is not writable: " + std::generic_category().message(errno));
+  if (const fs::path folder = destination.parent_path(); !writable_folders_.contains(folder)) {
+    const fs::path trial = make_hidden_folder(folder);
+    if (trial.empty()) {
+      refuse(output, "its folder is not writable: " + std::generic_category().message(errno));
+    }
+    fs::remove(trial, error);
+    writable_folders_.insert(folder);
   }
-  fs::remove(trial, error);
   outputs_[destination].given = output;
 }
 
@@ -101,8 +128,26 @@ fs::path OutputFiles::stage(const fs::path& output) {
 
 void OutputFiles::commit() {
   const std::lock_guard lock(mutex_);
+  move_into_place(outputs_);
+  for (auto& entry : outputs_) entry.second.staged.clear();
+  remove_staging();
+}
+
+void OutputFiles::commit(std::span<const fs::path> outputs) {
+  Outputs chosen;
+  for (const fs::path& output : outputs) {
+    const fs::path destination = destination_of(output);
+    const std::lock_guard lock(mutex_);
+    if (!chosen.insert(outputs_.extract(destination)).inserted) {
+      throw Error(output.string() + " was not declared as an output");
+    }
+  }
+  move_into_place(chosen);
+}
+
+void OutputFiles::move_into_place(const Outputs& outputs) const {
   // A file system that writes lazily reports a full disk only here.
-  for (const auto& [destination, output] : outputs_) {
+  for (const auto& [destination, output] : outputs) {
     if (output.staged.empty()) continue;
     const File file(std::fopen(output.staged.c_str(), "re"));
     if (!file || fsync(fileno(file.get())) != 0) fail_to_write(output.given, errno);
@@ -112,7 +157,7 @@ void OutputFiles::commit() {
   // replacing, and exFAT has no hard links.
   std::set<fs::path> claimed;
   try {
-    for (const auto& [destination, output] : outputs_) {
+    for (const auto& [destination, output] : outputs) {
       if (force_ || output.staged.empty()) continue;
       if (!File(std::fopen(destination.c_str(), "wxe"))) {
         if (errno == EEXIST) refuse(output.given, kExists);
@@ -120,19 +165,17 @@ void OutputFiles::commit() {
       }
       claimed.insert(destination);
     }
-    for (auto& [destination, output] : outputs_) {
+    for (const auto& [destination, output] : outputs) {
       if (output.staged.empty()) continue;
       if (std::rename(output.staged.c_str(), destination.c_str()) != 0) {
         fail_to_write(output.given, errno);
       }
       claimed.erase(destination);
-      output.staged.clear();
     }
   } catch (...) {
     for (const fs::path& path : claimed) unlink(path.c_str());
     throw;
   }
-  remove_staging();
 }
 
 }  // namespace smalti

@@ -1,19 +1,24 @@
 // Outputs that appear whole or not at all.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
+#include <span>
+#include <utility>
 #include <vector>
 
 namespace smalti {
 
 /// The files that one job writes: declare() each before the work starts, write each to the path
-/// that stage() gives, then commit(). Any thread may call any of the three.
+/// that stage() gives, then commit(). Any thread may call any of the three, and none takes longer
+/// for there being many other files.
 class OutputFiles {
  public:
   /// `force` allows existing files to be replaced, but never one of the `inputs`.
-  OutputFiles(bool force, std::vector<std::filesystem::path> inputs);
+  OutputFiles(bool force, const std::vector<std::filesystem::path>& inputs);
   /// Removes whatever was staged and not committed.
   ~OutputFiles();
   OutputFiles(const OutputFiles&) = delete;
@@ -32,17 +37,31 @@ class OutputFiles {
   /// (Error), or its name has been taken meanwhile and `force` is off (InputError), none is moved.
   void commit();
 
+  /// The same for these staged outputs alone, while others are still being written. They are then
+  /// forgotten, so memory does not grow with the number that are done.
+  void commit(std::span<const std::filesystem::path> outputs);
+
+  /// Makes a folder for outputs, with its parents, or throws InputError. Those that were made are
+  /// removed again if they are empty at the end.
+  void make_folder(const std::filesystem::path& folder);
+
  private:
   struct Output {
     std::filesystem::path given;
     std::filesystem::path staged;  // Empty unless it is waiting for commit().
   };
 
+  using Outputs = std::map<std::filesystem::path, Output>;  // By destination.
+  using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+
+  void move_into_place(const Outputs& outputs) const;
   void remove_staging();
 
   bool force_;
-  std::vector<std::filesystem::path> inputs_;
-  std::map<std::filesystem::path, Output> outputs_;                 // By destination.
+  std::map<FileIdentity, std::filesystem::path> inputs_;
+  Outputs outputs_;
+  std::set<std::filesystem::path> writable_folders_;
+  std::vector<std::filesystem::path> made_folders_;
   std::map<std::filesystem::path, std::filesystem::path> staging_;  // By destination folder.
   std::mutex mutex_;
 };

@@ -103,6 +103,34 @@ TEST_F(Outputs, FailIfAStagedFileWasNotWritten) {
   EXPECT_FALSE(fs::exists(path("a")));
 }
 
+TEST_F(Outputs, ThatWereCommittedAloneOutlastTheRest) {
+  {
+    OutputFiles outputs(false, {});
+    for (const char* name : {"a", "b", "c"}) outputs.declare(path(name));
+    const fs::path unfinished = outputs.stage(path("b"));
+    write_bytes(outputs.stage(path("a")), "1");
+    outputs.commit({{path("a")}});
+    write_bytes(unfinished, "2");
+    EXPECT_THROW(outputs.commit({{path("a")}}), Error);
+  }
+  EXPECT_THAT(names(), ElementsAre("a"));
+  EXPECT_EQ(read_bytes(path("a")), "1");
+}
+
+TEST_F(Outputs, KeepOnlyTheFoldersThatWereThereOrGotAFile) {
+  fs::create_directory(path("old"));
+  file("plain", "data");
+  {
+    OutputFiles outputs(false, {});
+    for (const char* name : {"old", "unused/deep/", "used/deep"}) outputs.make_folder(path(name));
+    EXPECT_THAT([&] { outputs.make_folder(path("plain/a")); }, Refuses("plain is not a folder"));
+    outputs.declare(path("used/deep/a"));
+    write_bytes(outputs.stage(path("used/deep/a")), "1");
+    outputs.commit();
+  }
+  EXPECT_THAT(names(), ElementsAre("old", "plain", "used"));
+}
+
 TEST(FileWriter, ReportsAFullDisk) {
   for (const std::size_t count : {1, 1 << 20}) {
     const auto write = [&] {
