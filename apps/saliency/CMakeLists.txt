@@ -1,0 +1,1 @@
+smalti_subcommand(score-saliency score_saliency.cc smalti_saliency_score_files)
