@@ -39,7 +39,7 @@ struct SaliencyOptions {
   std::optional<double> alpha;
   std::optional<double> delta;
   std::optional<int> iterations;
-  /// Stops early once an iteration changes the energy by less than this share of it.
+  /// Stops early once an iteration changes the energy by no more than this.
   std::optional<double> tolerance;
 };
 

@@ -1,5 +1,6 @@
 #include "core/execution.h"
 
+#include <fmt/format.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -35,6 +36,12 @@ void run_job(const Context& context, const std::function<void()>& job) {
   const int threads = thread_count(context);
   if (threads == tbb::this_task_arena::max_concurrency()) return job();
   tbb::task_arena(threads).execute(job);
+}
+
+void run_on_processor(std::string_view method, const Context& context,
+                      const std::function<void()>& job) {
+  if (context.device != "cpu") reject_option("device", fmt::format("cpu for {}", method), context.device);
+  run_job(context, job);
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {

@@ -17,6 +17,10 @@ int thread_count(const Context& context);
 /// Runs a job within the context's thread budget, which every parallel_for inside it shares.
 void run_job(const Context& context, const std::function<void()>& job);
 
+/// run_job() for a method that has no GPU kernels. Throws InputError if the context asks for a GPU.
+void run_on_processor(std::string_view method, const Context& context,
+                      const std::function<void()>& job);
+
 /// Calls body(i) for i in [0, count), in any order. Each call should take microseconds or more.
 /// If calls throw, one of the exceptions is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);

@@ -62,6 +62,11 @@ Option integer_option(const std::string& name, std::string help, int& field, int
   return range_option(name, std::move(help), field, min, max);
 }
 
+Option integer_option(const std::string& name, std::string help, std::optional<int>& field,
+ int min, int max) {
+  return range_option(name, std::move(help), field, min, max);
+}
+
 Option number_option(const std::string& name, std::string help, double& field, double min,
                      double max) {
   return range_option(name, std::move(help), field, min, max);

@@ -1,0 +1,21 @@
+// Control maps: how much each superpixel looks like an object, from 0 to 1.
+#pragma once
+
+
+#include "methods/saliency/graph/graph.h"
+#include "methods/saliency/regions.h"
+
+namespace smalti::salient {
+
+/// Contrast with the surroundings, times nearness to the centre (the thesis's Eq. 3.56 and 3.57).
+Values published_control(const Regions& regions);
+
+/// The thesis's graph (Eq. 3.50), with the square roots of the weights as values.
+Graph feature_graph(const Regions& regions, int neighbours);
+
+/// From how each superpixel relates to the picture's border and centre. docs/saliency.md lists the
+/// steps.
+Values default_control(const LabImage& lab, const Segmentation& segmentation,
+                       const Regions& regions, const Graph& adjacent);
+
+}  // namespace smalti::salient

@@ -1,0 +1,129 @@
+#include "methods/saliency/cues/ranking.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "simd/denormals.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "methods/saliency/cues/ranking.cc"
+#include <hwy/foreach_target.h>
+
+#include "methods/saliency/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace smalti::salient::HWY_NAMESPACE {
+
+/// Column by column. A finished column holds L's entries below the diagonal.
+void factorise(Envelope& matrix) {
+  constexpr int kVectors = Envelope::kOverhang / kMaxLanes;
+  const int count = static_cast<int>(matrix.end.size());
+  // The first column that reaches each row.
+  std::vector<int> reach(count);
+  for (int row = 0, j = 0; row < count; reach[row++] = j) {
+    while (matrix.end[j] <= row) ++j;
+  }
+  std::vector<float> factors(count);
+  for (int j = 0; j < count; ++j) {
+    float pivot = matrix.diagonal[j];
+    for (int k = reach[j]; k < j; ++k) {
+      const float entry = matrix.column(k)[j];
+      factors[k] = entry * matrix.diagonal[k];
+      pivot -= entry * factors[k];
+    }
+    matrix.diagonal[j] = pivot;
+    float* column = matrix.column(j);
+    for (int row = j / kLanes * kLanes; row < matrix.end[j]; row += kVectors * kLanes) {
+      std::array<Floats, kVectors> sums;
+      for (int i = 0; i < kVectors; ++i) sums[i] = load(column + row + i * kLanes);
+      for (int k = reach[std::max(row, j)]; k < j; ++k) {
+        const float* earlier = matrix.column(k) + row;
+        for (int i = 0; i < kVectors; ++i) {
+          sums[i] = hn::NegMulAdd(load(earlier + i * kLanes), all(factors[k]), sums[i]);
+        }
+      }
+      for (int i = 0; i < kVectors; ++i) {
+        const auto below = hn::RebindMask(kFloats, hn::Gt(hn::Iota(kInts, row + i * kLanes), all(j)));
+        store(hn::IfThenElseZero(below, hn::Mul(sums[i], all(1 / pivot))), column + row + i * kLanes);
+      }
+    }
+  }
+}
+
+/// In place; x is padded with zeros.
+void substitute(const Envelope& factors, float* x) {
+  const int count = static_cast<int>(factors.end.size());
+  for (int j = 0; j < count; ++j) {
+    const float* column = factors.column(j);
+    const Floats known = all(x[j]);
+    for (int row = j / kLanes * kLanes; row < factors.end[j]; row += kLanes) {
+      store(hn::NegMulAdd(load(column + row), known, load(x + row)), x + row);
+    }
+  }
+  for (int j = count - 1; j >= 0; --j) {
+    const float* column = factors.column(j);
+    const int top = j / kLanes * kLanes;
+    Floats total = all(0.0F);
+    // Upwards, so that the unknown which was found last is needed last.
+    for (int row = (factors.end[j] - 1) / kLanes * kLanes; row >= top; row -= kLanes) {
+      total = hn::MulAdd(load(column + row), load(x + row), total);
+    }
+    const Floats found = hn::Sub(all(x[j] / factors.diagonal[j]), hn::SumOfLanes(kFloats, total));
+    const auto lane = hn::RebindMask(kFloats, hn::Eq(hn::Iota(kInts, top), all(j)));
+    store(hn::IfThenElse(lane, found, load(x + top)), x + top);
+  }
+}
+
+}  // namespace smalti::salient::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace smalti::salient {
+
+HWY_EXPORT(factorise);
+HWY_EXPORT(substitute);
+
+Ranking::Ranking(const Graph& graph, float alpha, const Values& depth) : order_(depth.size()) {
+  const int count = graph.vertices();
+  std::iota(std::begin(order_), std::end(order_), 0);
+  std::stable_sort(std::begin(order_), std::end(order_),
+                   [&](std::size_t p, std::size_t q) { return depth[p] < depth[q]; });
+  std::vector<int> place(count);
+  for (int j = 0; j < count; ++j) place[order_[j]] = j;
+
+  int size = 0;
+  for (int j = 0, end = 0; j < count; ++j) {
+    end = std::max(end, j + 1);
+    for (const int q : graph.neighbours(static_cast<int>(order_[j]))) end = std::max(end, place[q] + 1);
+    const int top = j / kMaxLanes * kMaxLanes;
+    factors_.end.push_back(end);
+    factors_.origin.push_back(size - top);
+    size += padded(end) + Envelope::kOverhang - top;
+  }
+  factors_.entries = {size, 1};
+  factors_.entries.fill(0);
+  for (int j = 0; j < count; ++j) {
+    float degree = 1e-9F;  // For a vertex that is alone.
+    for (int edge = graph.first[order_[j]]; edge < graph.first[order_[j] + 1]; ++edge) {
+      degree += graph.value[edge];
+      // What lies above the diagonal lands on it, where factorise() does not look.
+      factors_.column(j)[std::max(place[graph.target[edge]], j)] = -alpha * graph.value[edge];
+    }
+    factors_.diagonal.push_back(degree);
+  }
+  [[maybe_unused]] const FlushDenormals flush;
+  HWY_DYNAMIC_DISPATCH(factorise)(factors_);
+}
+
+Values Ranking::operator()(const Values& y) const {
+  Plane<float> x = as_rows({y[order_]});
+  [[maybe_unused]] const FlushDenormals flush;
+  HWY_DYNAMIC_DISPATCH(substitute)(factors_, x.row(0));
+  Values result(y.size());
+  result[order_] = row_values(x, 0);
+  return result;
+}
+
+}  // namespace smalti::salient
+#endif

@@ -1,0 +1,20 @@
+// A map as a linear function of colour, near each cell of 2 x 2 pixels.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "methods/saliency/pixels/plane.h"
+#include "smalti/image.h"
+
+namespace smalti::salient {
+
+/// The map is red R + green G + blue B + offset, kept from least to most.
+enum FitTerm { kRed, kGreen, kBlue, kOffset, kLeast, kMost, kFitTerms };
+
+using ColourFit = std::array<Plane<float>, kFitTerms>;
+
+/// By ridge regression over the 6 x 6 pixels round each cell, with the edges repeated.
+ColourFit fit_colours(PictureView rgb, ImageView<const std::uint8_t> map);
+
+}  // namespace smalti::salient

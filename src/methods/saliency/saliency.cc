@@ -1,0 +1,200 @@
+// The steps from a picture to its map.
+#include "smalti/saliency.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/execution.h"
+#include "core/image_checks.h"
+#include "methods/saliency/cues/backdrop.h"
+#include "methods/saliency/cues/confidence.h"
+#include "methods/saliency/cues/control.h"
+#include "methods/saliency/history.h"
+#include "methods/saliency/outputs/box.h"
+#include "methods/saliency/pixels/edges.h"
+#include "methods/saliency/pixels/frame.h"
+#include "methods/saliency/pixels/shrink.h"
+#include "methods/saliency/settings.h"
+
+namespace smalti {
+namespace salient {
+namespace {
+
+int rescale(int value, int from, int to) {
+  return static_cast<int>((std::int64_t{value} * to + from / 2) / from);
+}
+
+Picture working_picture(const OpaquePicture& picture, int pixels) {
+  const double scale = std::sqrt(pixels / static_cast<double>(picture.source().pixels()));
+  const auto side = [&](int full) {
+    return static_cast<int>(std::clamp(std::round(full * scale), 1.0, 1.0 * std::min(full, pixels)));
+  };
+  return shrink(picture, side(picture.width()), side(picture.height()));
+}
+
+/// Each superpixel's mean of a map that covers the same area, at any size.
+Values mean_of_prior(ImageView<const std::uint8_t> prior, ImageView<const std::int32_t> labels,
+                     const Values& area) {
+  const auto centre = [](int i, int from, int to) {
+    return static_cast<int>((2 * std::int64_t{i} + 1) * to / (2 * from));
+  };
+  std::vector<int> columns(labels.width);
+  for (int x = 0; x < labels.width; ++x) columns[x] = centre(x, labels.width, prior.width);
+  std::vector<int> sums(area.size());
+  for (int y = 0; y < labels.height; ++y) {
+    const std::uint8_t* row = prior.row(centre(y, labels.height, prior.height));
+    for (int x = 0; x < labels.width; ++x) sums[labels(x, y)] += row[columns[x]];
+  }
+  Values means(area.size());
+  for (std::size_t p = 0; p < sums.size(); ++p) means[p] = static_cast<float>(sums[p]) / (255 * area[p]);
+  return clamped(means);
+}
+
+Image<std::uint8_t> paint(const Segmentation& segmentation, const Values& values) {
+  std::vector<std::uint8_t> levels;
+  levels.reserve(values.size());
+  for (const float value : values) levels.push_back(static_cast<std::uint8_t>(std::lrint(255 * value)));
+  Image<std::uint8_t> map(segmentation.labels.width(), segmentation.labels.height());
+  std::ranges::transform(segmentation.labels.samples(), map.samples().begin(),
+                         [level = levels.data()](std::int32_t label) { return level[label]; });
+  return map;
+}
+
+/// Nothing that is transparent is salient.
+void fade_by_alpha(PictureView picture, ImageView<std::uint8_t> map) {
+  for (int y = 0; y < map.height; ++y) {
+    for (int x = 0; x < map.width; ++x) {
+      map(x, y) = std::min(map(x, y), picture(x, y, picture.channels - 1));
+    }
+  }
+}
+
+/// One picture, or one frame of a video.
+class Job {
+ public:
+  Job(const SaliencyInput& input, const Settings& settings, const Context& context)
+      : input_(input),
+        settings_(settings),
+        context_(context),
+        picture_(input.picture),
+        small_(working_picture(picture_, settings.working_pixels)),
+        has_prior_(input.prior.data != nullptr),
+        own_cues_(!settings.as_published && !has_prior_) {}
+
+  SaliencyResult run(History* history) const {
+    const bool cut = history != nullptr && history->begin_frame(small_, picture_.width(), picture_.height());
+    const Rectangle whole{0, 0, small_.width(), small_.height()};
+    const Rectangle region = own_cues_ ? inside_frame(small_) : whole;
+    SaliencyResult result = look_in(region, history);
+    // What looked like a frame round nothing was the margin round a plain object.
+    if (!result.box && region != whole) result = look_in(whole, nullptr);
+    result.cut = cut;
+    return result;
+  }
+
+ private:
+  SaliencyResult look_in(const Rectangle& region, History* history) const {
+    const PictureView small = small_.view().crop(region);
+    const LabImage lab = to_lab(OpaquePicture(small));
+    const SeedGrid grid(region.width, region.height, settings_.superpixels);
+    std::vector<Centre> centres = seed_centres(lab, grid);
+    if (history != nullptr) history->resume(region, centres);
+    Segmentation segmentation = segment(lab, grid, settings_.clustering, centres, context_);
+    const Regions regions = describe(lab, segmentation);
+    const Graph adjacent = adjacency(segmentation.connection);
+
+    Values control = has_prior_  ? mean_of_prior(input_.prior, segmentation.labels, regions.area)
+                     : own_cues_ ? default_control(lab, segmentation, regions, adjacent)
+                                 : published_control(regions);
+    const Values start = history != nullptr ? history->inherit(regions, control) : control;
+    const Graph graph = feature_graph(regions, settings_.neighbours);
+    Solution solution = solve(graph, control, start, settings_.model, input_.want_details, context_);
+    if (history != nullptr) history->remember(region, std::move(centres), regions, control, solution.u);
+
+    // A prior is taken at its word about how salient things are.
+    Values values = has_prior_ && !settings_.as_published ? solution.u : unit_range(solution.u);
+    SaliencyResult result{.confidence = confidence(regions, adjacent, values),
+                          .superpixels = regions.count,
+                          .iterations = solution.iterations};
+    if (own_cues_ && result.confidence == 0) values = 0;
+    Image<std::uint8_t> rough = paint(segmentation, values);
+    if (own_cues_) {
+      result.confidence = std::max<double>(result.confidence, mark_off_backdrop(lab, rough.view()));
+    }
+    result.map = full_map(std::move(rough), region);
+    result.box = object_box(result.map);
+    if (!result.box) result.confidence = 0;
+    if (input_.want_details) {
+      result.details = {enlarge(region), std::move(segmentation.labels), {},
+                        {std::begin(control), std::end(control)},
+                        {std::begin(values), std::end(values)}, std::move(solution.energy)};
+      for (int p = 0; p < regions.count; ++p) {
+        result.details->neighbours.emplace_back(graph.neighbours(p).begin(), graph.neighbours(p).end());
+      }
+    }
+    return result;
+  }
+
+  /// From the working picture's pixels to the picture's.
+  Rectangle enlarge(const Rectangle& region) const {
+    const int x = rescale(region.x, small_.width(), picture_.width());
+    const int y = rescale(region.y, small_.height(), picture_.height());
+    return {x, y, rescale(region.x + region.width, small_.width(), picture_.width()) - x,
+            rescale(region.y + region.height, small_.height(), picture_.height()) - y};
+  }
+
+  Image<std::uint8_t> full_map(Image<std::uint8_t> rough, const Rectangle& region) const {
+    Image<std::uint8_t> map;
+    if (settings_.as_published && rough.view().pixels() == input_.picture.pixels()) {
+      map = std::move(rough);
+    } else {
+      map = {picture_.width(), picture_.height()};
+      const Rectangle part = enlarge(region);
+      if (part.width < map.width() || part.height < map.height()) std::ranges::fill(map.samples(), 0);
+      follow_edges(small_.view().crop(region), rough, picture_.crop(part), map.view().crop(part));
+    }
+    if (has_alpha(input_.picture)) fade_by_alpha(input_.picture, map.view());
+    return map;
+  }
+
+  const SaliencyInput& input_;
+  const Settings& settings_;
+  const Context& context_;
+  OpaquePicture picture_;
+  Picture small_;
+  bool has_prior_;
+  bool own_cues_;
+};
+
+SaliencyResult find_object(const SaliencyInput& input, const Settings& settings, History* history,
+                           const Context& context) {
+  require_image(input.picture, 4, "the picture");
+  if (input.prior.data != nullptr) require_image(input.prior, 1, "the prior");
+  SaliencyResult result;
+  run_on_processor("saliency", context, [&] { result = Job(input, settings, context).run(history); });
+  return result;
+}
+
+}  // namespace
+}  // namespace salient
+
+SaliencyResult saliency(const SaliencyInput& input, const SaliencyOptions& options,
+                        const Context& context) {
+  return salient::find_object(input, salient::resolve(options), nullptr, context);
+}
+
+struct VideoSaliency::State {
+  salient::Settings settings;
+  salient::History history;
+};
+
+VideoSaliency::VideoSaliency(const SaliencyOptions& options)
+    : state_(std::make_unique<State>(State{salient::resolve(options)})) {}
+
+VideoSaliency::~VideoSaliency() = default;
+
+SaliencyResult VideoSaliency::next(const SaliencyInput& frame, const Context& context) {
+  return salient::find_object(frame, state_->settings, &state_->history, context);
+}
+
+}  // namespace smalti

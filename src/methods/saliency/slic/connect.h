@@ -1,0 +1,28 @@
+// From clusters, which may be in pieces, to connected superpixels.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "methods/saliency/pixels/lab.h"
+#include "methods/saliency/slic/runs.h"
+
+namespace smalti::salient {
+
+/// Two things that touch.
+struct Contact {
+  std::int32_t first;
+  std::int32_t second;
+};
+
+struct Connection {
+  int count = 0;
+  std::vector<Contact> contacts;  ///< Every pair of superpixels that touch, many times over.
+};
+
+/// Makes each 4-connected piece a superpixel, and relabels the runs in the order of first pixels. A
+/// piece of under `least_area` pixels joins the neighbour that is nearest in colour, and a small
+/// neighbour only if it has no other.
+Connection connect(const LabImage& lab, double least_area, Runs& runs);
+
+}  // namespace smalti::salient

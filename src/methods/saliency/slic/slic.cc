@@ -1,0 +1,37 @@
+#include "methods/saliency/slic/slic.h"
+
+#include "core/execution.h"
+#include "core/image_checks.h"
+#include "smalti/superpixels.h"
+
+namespace smalti {
+
+salient::Segmentation salient::segment(const LabImage& lab, const SeedGrid& grid,
+                                       const Clustering& settings, std::span<Centre> centres,
+                                       const Context& context) {
+  Segmentation result{cluster(lab, grid, settings, centres, context)};
+  result.runs = find_runs(result.labels);
+  result.connection = connect(lab, grid.step_x * grid.step_y / 4, result.runs);
+  paint_runs(result.runs, result.labels.view());
+  return result;
+}
+
+Superpixels superpixels(PictureView picture, const SuperpixelOptions& options,
+                        const Context& context) {
+  using namespace salient;
+  SuperpixelOptions checked = options;
+  validate(option_table(checked));
+  require_image(picture, 4, "the picture");
+  Superpixels result;
+  run_on_processor("superpixels", context, [&] {
+    const LabImage lab = to_lab(OpaquePicture(picture));
+    const SeedGrid grid(picture.width, picture.height, options.count);
+    std::vector<Centre> centres = seed_centres(lab, grid);
+    Segmentation segmentation =
+        segment(lab, grid, {options.compactness, options.iterations, true}, centres, context);
+    result = {std::move(segmentation.labels), segmentation.connection.count};
+  });
+  return result;
+}
+
+}  // namespace smalti
