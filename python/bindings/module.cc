@@ -25,12 +25,16 @@ OptionTable with_context(OptionTable table, Context& context) {
 }  // namespace
 
 void run(OptionTable table, const OptionTexts& options,
-         const std::function<void(const Context&)>& job) {
+         const std::function<void(const Context&)>& job, Length length) {
   std::atomic<bool> cancel = false;
   Context context;
   context.cancel = &cancel;
   table = with_context(std::move(table), context);
   for (const auto& [name, value] : options) set_option(table, name, value);
+  if (length == Length::kBrief) {
+    const nb::gil_scoped_release release;
+    return job(context);
+  }
 
   // Python handles signals only on its main thread, so the job gets another.
   std::future<void> done = std::async(std::launch::async, job, std::cref(context));
@@ -74,5 +78,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       devices.emplace_back(id, description, usable);
     return devices;
   });
+  python::bind_saliency(module);
   python::bind_synthesis(module);
 }

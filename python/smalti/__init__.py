@@ -1,9 +1,35 @@
 """Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
 
 from . import _core
+from ._saliency import (
+    Box,
+    Saliency,
+    SaliencyOptions,
+    SaliencySteps,
+    SuperpixelOptions,
+    VideoSaliency,
+    find_object,
+    saliency,
+    superpixels,
+)
 from ._synthesis import Synthesis, SynthesisOptions, synthesize, synthesize_in_detail
 
-__all__ = ["Synthesis", "SynthesisOptions", "devices", "synthesize", "synthesize_in_detail"]
+__all__ = [
+    "Box",
+    "Saliency",
+    "SaliencyOptions",
+    "SaliencySteps",
+    "SuperpixelOptions",
+    "Synthesis",
+    "SynthesisOptions",
+    "VideoSaliency",
+    "devices",
+    "find_object",
+    "saliency",
+    "superpixels",
+    "synthesize",
+    "synthesize_in_detail",
+]
 __version__ = _core.version
 
 

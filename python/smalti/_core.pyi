@@ -5,7 +5,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 version: str
+saliency_options: str
+superpixel_options: str
 synthesis_options: str
+
+_Bytes = NDArray[np.uint8]
+_Box = tuple[int, int, int, int]
+
+class _SaliencyDetails(TypedDict, total=False):
+    region: _Box
+    labels: NDArray[np.int32]
+    neighbours: list[list[int]]
+    control: list[float]
+    solution: list[float]
+    energy: list[float]
+
+class SaliencyResult:
+    confidence: float
+    cut: bool
+    def map(self) -> NDArray[np.float32]: ...
+    def mask(self) -> _Bytes: ...
+    def box(self) -> _Box | None: ...
+    def crop(self, aspect: float) -> _Box | None: ...
+    def cut_out(self, picture: _Bytes, options: dict[str, str]) -> _Bytes: ...
+    def take_details(self) -> _SaliencyDetails: ...
+
+class VideoSaliency:
+    def __init__(self, options: dict[str, str]) -> None: ...
+    def next(self, picture: _Bytes, prior: _Bytes | None, details: bool) -> SaliencyResult: ...
+
+def superpixels(picture: _Bytes, options: dict[str, str]) -> NDArray[np.int32]: ...
+def saliency(
+    picture: _Bytes, prior: _Bytes | None, details: bool, options: dict[str, str]
+) -> SaliencyResult: ...
 
 class _Synthesis(TypedDict):
     volume: NDArray[np.float32]
