@@ -1,0 +1,1 @@
+smalti_test(video_io SOURCES frame_pipeline_test.cc video_file_test.cc LINK smalti_video_io)

@@ -50,10 +50,10 @@ ByteSource::ByteSource(const std::filesystem::path& path, const std::atomic<bool
   if (isatty(file_.number()) != 0) throw InputError(name_ + " is a terminal, not a video");
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
 
-  io_ = make_io(this, false, size_.has_value());
-  io_->read_packet = [](void* self, std::uint8_t* bytes, int count) {
+  const auto read_packet = [](void* self, std::uint8_t* bytes, int count) {
     return static_cast<ByteSource*>(self)->read(bytes, count);
   };
+  io_ = make_io(this, read_packet, size_.has_value());
   if (!size_) return;
   io_->seek = [](void* self, std::int64_t offset, int whence) {
     return seek(static_cast<ByteSource*>(self)->file_, offset, whence);
@@ -112,7 +112,7 @@ void ByteSink::write(std::span<const std::uint8_t> bytes) {
 
 AVIOContext* ByteSink::io() {
   if (io_) return io_.get();
-  io_ = make_io(this, true, true);
+  io_ = make_io(this, nullptr, true);
   io_->write_packet = [](void* self, auto* bytes, int count) {
     auto& sink = *static_cast<ByteSink*>(self);
     sink.write_or_note_error({bytes, static_cast<std::size_t>(count)});

@@ -65,16 +65,11 @@ Demuxer::Demuxer(const VideoSource& source, const Context& context)
 
 const AVInputFormat* Demuxer::identify(const VideoSource& source) {
   if (raw_) return ff().av_find_input_format("rawvideo");
-  const std::string extension = lower_extension(source.path);
-  if (extension == ".yuv") {
+  if (lower_extension(source.path) == ".yuv") {
     throw InputError(fmt::format("{} is raw YUV, which does not tell its size", name()));
   }
-  // Bare streams are hard to tell apart without the extension.
-  const std::string hint = has_video_name(source.path) ? "video" + extension : "";
   const AVInputFormat* format = nullptr;
-  listen([&] {
-    return ff().av_probe_input_buffer2(bytes_.io(), &format, hint.c_str(), nullptr, 0, 0);
-  });
+  listen([&] { return ff().av_probe_input_buffer2(bytes_.io(), &format, "", nullptr, 0, 0); });
   if (bytes_.size() == 0) throw InputError(name() + " is empty");
   if (format != nullptr && names_other_files(*format)) {
     throw InputError(

@@ -33,12 +33,12 @@ void Settings::set(const char* name, const std::string& value) {
   if (ff().av_dict_set(&entries_, name, value.c_str(), 0) < 0) throw std::bad_alloc();
 }
 
-Owned<AVIOContext> make_io(void* opaque, bool writes, bool seeks) {
+Owned<AVIOContext> make_io(void* opaque, int (*read)(void*, std::uint8_t*, int), bool seeks) {
   constexpr int kBufferSize = 1 << 16;
   auto* buffer = static_cast<unsigned char*>(ff().av_malloc(kBufferSize));
   if (buffer == nullptr) throw std::bad_alloc();
-  Owned<AVIOContext> io = own(ff().avio_alloc_context(buffer, kBufferSize, writes ? 1 : 0, opaque,
-                                                      nullptr, nullptr, nullptr));
+  Owned<AVIOContext> io = own(ff().avio_alloc_context(buffer, kBufferSize, read == nullptr ? 1 : 0,
+                                                      opaque, read, nullptr, nullptr));
   io->seekable = seeks ? AVIO_SEEKABLE_NORMAL : 0;
   return io;
 }

@@ -143,8 +143,9 @@ class Settings {
   AVDictionary* entries_ = nullptr;
 };
 
-/// A buffered stream whose callbacks the caller then sets.
-Owned<AVIOContext> make_io(void* opaque, bool writes, bool seeks);
+/// A buffered stream that reads with `read`, or is for writing if that is null. The caller sets
+/// the other callbacks.
+Owned<AVIOContext> make_io(void* opaque, int (*read)(void*, std::uint8_t*, int), bool seeks);
 
 /// A picture with its own, padded, planes.
 Owned<AVFrame> make_frame(int width, int height, AVPixelFormat format);

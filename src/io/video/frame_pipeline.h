@@ -28,6 +28,12 @@ struct FrameProgress {
   std::optional<std::int64_t> expected_frames;  ///< Without it, no progress is shown.
 };
 
+/// For the work on one frame, whose own progress would hide the video's.
+inline Context without_progress(Context context) {
+  context.progress = nullptr;
+  return context;
+}
+
 namespace frame_pipeline {
 std::size_t slot_count(const Context& context);
 std::int64_t run(const FrameSteps<const std::size_t>& steps, const FrameProgress& progress,

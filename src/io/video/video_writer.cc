@@ -72,9 +72,8 @@ Plan make_plan(const std::filesystem::path& path, const VideoFormat& format) {
   const std::string extension = piped ? ".y4m" : lower_extension(path);
   const auto* container = std::ranges::find(kContainers, extension, &Container::extension);
   if (container == std::end(kContainers)) {
-    throw InputError(fmt::format(
-        "cannot write {}: a video's name must end in .mkv, .nut, .avi, .mp4, .mov, .y4m or .yuv",
-        name));
+    throw InputError(
+        fmt::format("cannot write {}: a video's name must end in {}", name, kVideoOutputs));
   }
   Plan plan{*container, nullptr, format};
   if (!fit_samples(plan)) {

@@ -20,6 +20,9 @@
 
 namespace smalti {
 
+/// For messages.
+constexpr const char* kVideoOutputs = ".mkv, .nut, .avi, .mp4, .mov, .y4m or .yuv";
+
 /// Throws InputError if the extension is none of those above, or cannot hold the frames exactly.
 void require_video_output(const std::filesystem::path& path, const VideoFormat& format);
 
