@@ -15,6 +15,7 @@
 #include <functional>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "smalti/context.h"
 #include "smalti/image.h"
@@ -71,6 +72,13 @@ struct BilateralOptions {
 };
 
 OptionTable option_table(BilateralOptions& options);
+
+/// A spatial function from the rows of a square table with an odd side, and 0 outside it.
+std::function<double(int dx, int dy)> spatial_table(std::vector<double> weights);
+
+/// A range function from its values at distances 0, 1, 2 and so on. It is linear between them, and
+/// keeps the last value beyond them.
+std::function<double(double distance)> range_table(std::vector<double> weights);
 
 using BilateralGuide = std::variant<ImageView<const std::uint8_t>, ImageView<const std::uint16_t>,
                                     ImageView<const float>>;

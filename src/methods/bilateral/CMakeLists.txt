@@ -1,0 +1,9 @@
+# The byte kernel alone gains from more instruction sets, so the others are not built for them.
+add_library(smalti_bilateral_bytes OBJECT byte_filter.cc)
+target_link_libraries(smalti_bilateral_bytes PRIVATE smalti_core smalti_settings smalti_simd_bytes)
+
+smalti_library(bilateral
+  SOURCES bilateral.cc byte_plan.cc direct.cc float_filter.cc options.cc raster.cc settings.cc
+          weights.cc histogram.cc histogram_kernel.cc $<TARGET_OBJECTS:smalti_bilateral_bytes>
+  PUBLIC smalti_core
+  PRIVATE smalti_simd)

@@ -1,0 +1,133 @@
+#include "methods/bilateral/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/statistics.h"
+#include "smalti/error.h"
+
+namespace smalti::bilateral_filter {
+namespace {
+
+constexpr int kUsualRadius = 4;
+constexpr double kUsualSigmaRange = 25.0 / 255;  // Of white.
+constexpr double kLargestSample = 1e30;          // Larger floats stand for "no data".
+
+void check_together(const BilateralOptions& options) {
+  BilateralOptions checked = options;
+  validate(option_table(checked));
+  if (options.method == BilateralMethod::kDirect) {
+    if (options.bins) throw InputError("bins belongs to the histogram method");
+    if (options.radius > kLargestDirectRadius) {
+      throw InputError(fmt::format(
+          "the direct method's radius is at most {}; the histogram method takes up to {}",
+          kLargestDirectRadius, kLargestRadius));
+    }
+  } else if (options.window != BilateralWindow::kSquare || options.spatial_function ||
+             options.spatial.value_or(Falloff::kFlat) != Falloff::kFlat) {
+    throw InputError("the histogram method has a square window with flat spatial weights");
+  } else if (options.weights == WeightSpace::kYuv || options.weights == WeightSpace::kLab) {
+    throw InputError("the histogram method takes its weights from rgb or luma");
+  }
+}
+
+/// Where nearly all of the guide's samples lie, so that a few hot pixels do not decide a default.
+Span usual_span(const Raster& guide) {
+  constexpr int kPixels = 2048;
+  std::vector<float> samples;
+  with_sample_type(guide, [&]<class T>(T) {
+    for (int i = 0; i < kPixels; ++i) {
+      // A golden-ratio lattice covers the image evenly, and no pattern in it lines up with that.
+      const double across = i * 0.6180339887498949;
+      const auto x = static_cast<int>((across - std::floor(across)) * guide.width);
+      const auto y = static_cast<int>((i + 0.5) / kPixels * guide.height);
+      const T* pixel = reinterpret_cast<const T*>(guide.at(x, y));
+      for (int c = 0; c < guide.colours(); ++c) {
+        if (std::abs(static_cast<double>(pixel[c])) < kLargestSample) samples.push_back(pixel[c]);
+      }
+    }
+  });
+  if (!samples.empty()) {
+    const Span span{quantile(samples, 0.005), quantile(samples, 0.995)};
+    if (span.low < span.high) return span;
+  }
+  const Span all = finite_span(guide, 0, guide.colours());
+  return {std::max(all.low, -kLargestSample), std::min(all.high, kLargestSample)};
+}
+
+/// The least white that holds the span: 1, 2, 4 ... 128 for floats, then 255, 511 and so on.
+double white_for(const Span& span, bool is_float) {
+  const double overshoot = is_float ? 1.4 : 1;  // Nothing clips the noise in floats.
+  for (int bits = is_float ? 0 : 8;; ++bits) {
+    const double white = std::ldexp(1, bits) - (bits < 8 ? 0 : 1);
+    if (white * overshoot >= std::max(-span.low, span.high)) return white;
+  }
+}
+
+double falloff(Falloff shape, double x) {
+  switch (shape) {
+    case Falloff::kGaussian:
+      return std::exp(-x * x / 2);
+    case Falloff::kExponential:
+      return std::exp(-x);
+    case Falloff::kLorentzian:
+      return 1 / (1 + x * x / 2);
+    case Falloff::kBox:
+      return x <= 1 ? 1 : 0;
+    case Falloff::kFlat:
+      break;
+  }
+  return 1;
+}
+
+bool is_weight(double value) { return std::isfinite(value) && value >= 0; }
+
+}  // namespace
+
+Settings::Settings(const BilateralOptions& given, const Raster& guide) : options(given) {
+  check_together(options);
+  const double largest =
+      options.method == BilateralMethod::kDirect ? kLargestDirectRadius : kLargestRadius;
+  radius = options.radius.value_or(
+      options.sigma_space ? static_cast<int>(std::clamp(1.5 * *options.sigma_space, 1.0, largest))
+                          : kUsualRadius);
+  sigma_space = options.sigma_space.value_or(0.75 * std::max(radius, 1));
+
+  if (options.white || guide.sample_bytes == 1) {
+    white = options.white.value_or(255);
+    sigma_range = options.sigma_range.value_or(std::max(kUsualSigmaRange * white, 1e-30));
+    return;
+  }
+  const Span span = usual_span(guide);
+  white = white_for(span, guide.is_float());
+  // Data far from 0, such as temperatures, would lose every edge to a share of white.
+  const double most = span.low < span.high ? std::max((span.high - span.low) / 4, 1e-30) : white;
+  sigma_range = options.sigma_range.value_or(std::min(kUsualSigmaRange * white, most));
+}
+
+double Settings::spatial_weight(int dx, int dy) const {
+  const int squared = dx * dx + dy * dy;
+  if (options.window == BilateralWindow::kDisc && squared > radius * radius) return 0;
+  if (!options.spatial_function) {
+    return falloff(options.spatial.value_or(Falloff::kGaussian), std::sqrt(squared) / sigma_space);
+  }
+  const double weight = options.spatial_function(dx, dy);
+  if (is_weight(weight)) return weight;
+  throw InputError(fmt::format(
+      "weights must be finite and not negative, but the spatial function gives {} at ({}, {})",
+      weight, dx, dy));
+}
+
+double Settings::range_weight(double distance) const {
+  if (!options.range_function) return falloff(options.range, distance / sigma_range);
+  const double weight = options.range_function(distance);
+  if (is_weight(weight)) return weight;
+  throw InputError(
+      fmt::format("weights must be finite and not negative, but the range function gives {} at {}",
+                  weight, distance));
+}
+
+}  // namespace smalti::bilateral_filter

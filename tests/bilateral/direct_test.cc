@@ -1,0 +1,200 @@
+// The direct filter against its equation.
+#include "bilateral/support.h"
+
+namespace smalti {
+namespace {
+
+using Byte = std::uint8_t;
+
+template <class T>
+class Direct : public testing::Test {};
+using SampleTypes = testing::Types<Byte, std::uint16_t, float>;
+TYPED_TEST_SUITE(Direct, SampleTypes);
+
+TYPED_TEST(Direct, TakesAnySizeAndChannels) {
+  struct Case {
+    int width, height, radius;
+  };
+  // The last two have several tiles.
+  for (const Case size : {Case{1, 1, 4},
+                          {2, 2, 1},
+                          {1, 9, 3},
+                          {9, 1, 3},
+                          {5, 4, 17},
+                          {3, 2, 70},
+                          {33, 7, 0},
+                          {67, 11, 4},
+                          {1031, 3, 2},
+                          {5, 151, 3}}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      SCOPED_TRACE(testing::Message() << size.width << " x " << size.height << " x " << channels);
+      const auto image = patches<TypeParam>(size.width, size.height, channels);
+      expect_equation(image, image, {.radius = size.radius});
+    }
+  }
+}
+
+TYPED_TEST(Direct, HoldsAtExtremeSigmas) {
+  for (const int channels : {1, 3}) {
+    const auto image = patches<TypeParam>(21, 10, channels);
+    for (const double space : {1e-30, 0.3, 2.0, 1e30}) {
+      for (const double range : {1e-20, 0.002, 0.03, 0.1, 0.19, 0.3, 2.0, 1e20}) {
+        SCOPED_TRACE(testing::Message() << channels << " channels, " << space << ", " << range);
+        expect_equation(
+            image, image,
+            {.radius = 3, .sigma_space = space, .sigma_range = range * kWhite<TypeParam>});
+      }
+    }
+  }
+}
+
+TYPED_TEST(Direct, FollowsAGuideOfAnyKind) {
+  for (const int channels : {1, 3}) {
+    const auto image = patches<TypeParam>(35, 9, channels);
+    for (int guides = 1; guides <= 4; ++guides) {
+      SCOPED_TRACE(testing::Message() << channels << " channels, guided by " << guides);
+      for (const double sigma : {8.0, 40.0}) {
+        expect_equation(image, patches<Byte>(35, 9, guides, 2),
+                        {.radius = 3, .sigma_range = sigma});
+      }
+      expect_equation(image, patches<std::uint16_t>(35, 9, guides, 3), {.radius = 2});
+      expect_equation(image, patches<float>(35, 9, guides, 4), {.radius = 2});
+    }
+  }
+}
+
+TYPED_TEST(Direct, ComparesColoursInEverySpace) {
+  for (const WeightSpace space : {WeightSpace::kYuv, WeightSpace::kLab, WeightSpace::kLuma}) {
+    for (const int channels : {1, 3}) {
+      const auto image = patches<TypeParam>(27, 12, channels);
+      expect_equation(image, image, {.radius = 3, .weights = space});
+      expect_equation(image, patches<Byte>(27, 12, 3, 2), {.radius = 2, .weights = space});
+    }
+  }
+}
+
+TYPED_TEST(Direct, TakesEveryNamedFunctionAndTheDisc) {
+  for (const Falloff shape :
+       {Falloff::kExponential, Falloff::kLorentzian, Falloff::kBox, Falloff::kFlat}) {
+    for (const int channels : {1, 3}) {
+      const auto image = patches<TypeParam>(27, 12, channels);
+      expect_equation(image, image, {.radius = 3, .range = shape});
+      expect_equation(image, image,
+                      {.radius = 5, .window = BilateralWindow::kDisc, .spatial = shape});
+    }
+  }
+}
+
+TYPED_TEST(Direct, TakesTheCallersFunctions) {
+  const auto lopsided = [](int dx, int dy) { return dx > 1 ? 0.0 : 9.0 + dx + 2 * dy; };
+  const auto slanted = [](int dx, int dy) { return 1.0 / (1 + std::abs(dx - dy)); };
+  const auto hollow = [](int dx, int dy) { return dx == 0 && dy == 0 ? 0.0 : 1.0; };
+  const auto tent = [](double distance) {
+    return 7 / std::pow(1 + 9 * distance / kWhite<TypeParam>, 4);
+  };
+  for (const int channels : {1, 3}) {
+    const auto image = patches<TypeParam>(27, 12, channels);
+    expect_equation(image, image, {.radius = 3, .spatial_function = lopsided});
+    expect_equation(image, image, {.radius = 3, .spatial_function = slanted});
+    expect_equation(image, image,
+                    {.radius = 2, .range = Falloff::kLorentzian, .spatial_function = hollow});
+    expect_equation(image, image, {.radius = 3, .range_function = tent});
+    expect_equation(image, image,
+                    {.radius = 3, .weights = WeightSpace::kLab, .range_function = tent});
+  }
+}
+
+TYPED_TEST(Direct, WeighsPixelsByTheirAlpha) {
+  for (const int channels : {2, 4}) {
+    auto image = patches<TypeParam>(70, 9, channels);
+    for (int y = 0; y < 9; ++y) {
+      for (int x = 20; x < 70; ++x) {
+        image(x, y, channels - 1) = static_cast<TypeParam>(x / 3 % 3 * kWhite<TypeParam> / 2);
+      }
+    }
+    expect_equation(image, image, {.radius = 3});
+    expect_equation(image, patches<Byte>(70, 9, 1), {.radius = 3});
+  }
+}
+
+TYPED_TEST(Direct, LeavesAConstantImageAsItIs) {
+  for (const double share : {0.0, 0.337, 1.0}) {
+    const auto image =
+        make_image<TypeParam>(19, 6, 3, [&](int, int, int) { return share * kWhite<TypeParam>; });
+    expect_result(image, image, {}, image, 0);
+    expect_result(image, patches<Byte>(19, 6, 1), {}, image, 0);
+  }
+}
+
+// Hundreds of equal taps, each rounded the same way, add up against one pixel's own weight.
+TEST(DirectBytes, HoldsForALonePixelOfAnyContrast) {
+  constexpr int kRadius = 15;
+  for (const int channels : {1, 3}) {
+    for (const double sigma : {12.0, 25.0, 27.0, 45.0}) {
+      for (double contrast = 4 * sigma; contrast < 5.3 * sigma; contrast += sigma / 6) {
+        const auto level = static_cast<int>(contrast);
+        const auto image = make_image<Byte>(33, 33, channels, [&](int x, int y, int c) {
+          return x == 16 && y == 16 && c == 0 ? 255 - level : 255;
+        });
+        const double others = (31 * 31 - 1) * std::exp(-0.5 * level * level / (sigma * sigma));
+        const BilateralOptions options{
+            .radius = kRadius, .sigma_range = sigma, .spatial = Falloff::kFlat};
+        on_every_target([&] {
+          EXPECT_NEAR(filtered(image, options)(16, 16), 255 - level / (1 + others), 1)
+              << "sigma " << sigma << ", contrast " << level;
+        });
+      }
+    }
+  }
+}
+
+TEST(DirectBytes, HoldsForSeededOptions) {
+  std::mt19937 random(7);
+  const auto below = [&](int end) { return static_cast<int>(random() % end); };
+  for (int i = 0; i < 40; ++i) {
+    const int width = 1 + below(80);
+    const int height = 1 + below(8);
+    const auto image = patches<Byte>(width, height, 1 + below(4), i);
+    const auto guide = patches<Byte>(width, height, 1 + below(4), i + 1);
+    const BilateralOptions options{.radius = 1 + below(12),
+                                   .sigma_space = 0.5 + below(12),
+                                   .sigma_range = std::exp2(below(16) / 2.0),
+                                   .window = static_cast<BilateralWindow>(below(2))};
+    SCOPED_TRACE(i);
+    expect_equation(image, i % 2 == 0 ? image : guide, options);
+  }
+}
+
+TEST(DirectFloats, GiveNoWeightToWhatIsNotFinite) {
+  for (const int channels : {1, 3, 4}) {
+    auto image = patches<float>(40, 160, channels);
+    auto guide = patches<float>(40, 160, 3, 2);
+    image(0, 0) = NAN;
+    image(17, 53, channels - 1) = INFINITY;  // Where two tiles meet.
+    image(18, 54) = -INFINITY;
+    guide(39, 159, 1) = NAN;
+    guide(9, 9, 2) = INFINITY;
+    expect_equation(image, image, {.radius = 2});
+    expect_equation(image, guide, {.radius = 2, .weights = WeightSpace::kLab});
+  }
+}
+
+TEST(DirectFloats, TakeAnyScaleAndOffset) {
+  const auto unit = patches<float>(23, 9, 1);
+  for (const double scale : {1e-25, 1e-6, 3e4, 1e25}) {
+    const auto image =
+        make_image<float>(23, 9, 1, [&](int x, int y, int) { return (unit(x, y) - 9) * scale; });
+    expect_equation(image, image, {.sigma_range = 0.1 * scale}, 1e-5 * scale);
+  }
+}
+
+TEST(DirectFloats, KeepTheLargestValuesFromSpreading) {
+  auto image = patches<float>(23, 9, 1);
+  image(3, 3) = image(4, 3) = std::numeric_limits<float>::lowest();
+  image(5, 3) = std::numeric_limits<float>::max();
+  expect_equation(image, image, {});
+  expect_equation(image, image, {.range_function = [](double d) { return std::exp(-30 * d); }});
+}
+
+}  // namespace
+}  // namespace smalti
