@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "progress_bar.h"
 #include "smalti/error.h"
@@ -100,6 +101,8 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     app.get_formatter()->column_width(34);
     app.parse(reversed_arguments(argc, argv));
 
+    // libvips looks here for its plug-ins. None is used, and they are slow to load.
+    setenv("VIPSHOME", "/nonexistent", 1);
     cancel_on_signals();
     context.cancel = &cancel_requested;
     Summary summary;

@@ -51,8 +51,8 @@ struct StoredImage {
 };
 
 /// The samples as they are stored, NaN and all. What Samples cannot hold is converted: a palette to
-/// its colours, fewer than 8 bits to the range 0 to 255, CMYK and Lab to sRGB, and signed, 32-bit
-/// and double samples to floats of the same value. A grey image may come as three equal channels.
+/// its colours, fewer than 8 bits to the range 0 to 255, CMYK and Lab to sRGB, and signed or
+/// 32-bit integers to floats of the same value. A grey image may come as three equal channels.
 StoredImage read_samples(const std::filesystem::path& path);
 
 /// The image as it is displayed, with as many channels. Throws InputError for NaN or infinity.

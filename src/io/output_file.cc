@@ -82,24 +82,27 @@ void OutputFiles::remove_staging() {
   staging_.clear();
 }
 
+void OutputFiles::check(const fs::path& output) const {
+  std::error_code error;
+  const fs::file_status entry = fs::symlink_status(output, error);
+  if (!fs::status_known(entry)) refuse(output, error.message());
+  if (!fs::exists(entry)) return;
+  const fs::file_status target = fs::status(output, error);
+  if (fs::is_directory(target)) refuse(output, "it is a folder");
+  if (fs::is_other(target)) refuse(output, "it is not a regular file");
+  if (const auto identity = identity_of(output); identity && inputs_.contains(*identity)) {
+    refuse(output, fmt::format("it is the input {}", inputs_.at(*identity).string()));
+  }
+  if (!force_) refuse(output, kExists);
+}
+
 void OutputFiles::declare(const fs::path& output) {
   const std::lock_guard lock(mutex_);
   if (output.empty()) throw InputError("the name of an output is empty");
   const fs::path destination = destination_of(output);
   if (outputs_.contains(destination)) refuse(output, "it is named for two outputs");
 
-  std::error_code error;
-  const fs::file_status entry = fs::symlink_status(destination, error);
-  if (!fs::status_known(entry)) refuse(output, error.message());
-  if (fs::exists(entry)) {
-    const fs::file_status target = fs::status(destination, error);
-    if (fs::is_directory(target)) refuse(output, "it is a folder");
-    if (fs::is_other(target)) refuse(output, "it is not a regular file");
-    if (const auto identity = identity_of(destination); identity && inputs_.contains(*identity)) {
-      refuse(output, fmt::format("it is the input {}", inputs_.at(*identity).string()));
-    }
-    if (!force_) refuse(output, kExists);
-  }
+  check(output);
 
   // Permission bits do not tell: quotas, network file systems and root have their own rules.
   if (const fs::path folder = destination.parent_path(); !writable_folders_.contains(folder)) {
@@ -107,7 +110,7 @@ void OutputFiles::declare(const fs::path& output) {
     if (trial.empty()) {
       refuse(output, "its folder is not writable: " + std::generic_category().message(errno));
     }
-    fs::remove(trial, error);
+    rmdir(trial.c_str());
     writable_folders_.insert(folder);
   }
   outputs_[destination].given = output;

@@ -29,6 +29,9 @@ class OutputFiles {
   /// written to. Leaves nothing on the disk.
   void declare(const std::filesystem::path& output);
 
+  /// Throws InputError if the output exists and declare() would refuse it for that.
+  void check(const std::filesystem::path& output) const;
+
   /// Where to write a declared output: the same file name, in a hidden folder beside it. Write
   /// with FileWriter, so that a short write throws.
   std::filesystem::path stage(const std::filesystem::path& output);

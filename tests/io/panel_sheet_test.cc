@@ -27,6 +27,13 @@ TEST_F(PanelSheets, HoldScaledPanelsUnderTheirCaptions) {
   EXPECT_EQ(image.crop(100, 0, 104, top).max(), 0);
 }
 
+TEST_F(PanelSheets, MixColourWithGrey) {
+  write_panel_sheet(path("sheet.png"), {1, 1, 20, {"a", "b"}, {{10}, {20, 30, 40}}});
+  const auto image = vips::VImage::pngload(path("sheet.png").c_str()).copy_memory();
+  EXPECT_THAT(image.getpoint(0, image.height() - 1), testing::ElementsAre(10, 10, 10));
+  EXPECT_THAT(image.getpoint(43, image.height() - 1), testing::ElementsAre(20, 30, 40));
+}
+
 TEST_F(PanelSheets, RefuseSizesThatDisagree) {
   const auto writing = [&](const PanelSheet& sheet) {
     return [this, sheet] { write_panel_sheet(path("sheet.png"), sheet); };

@@ -1,0 +1,7 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp)
+
+smalti_test(photo
+  SOURCES colour_test.cc photo_file_test.cc
+  LINK smalti_photo_io PkgConfig::lcms PkgConfig::vips)

@@ -158,6 +158,9 @@ void render(const Opened& opened, ImageView<T> upright) {
 
 [[noreturn]] void refuse_damaged(PhotoFormat format) {
   const std::string detail = take_libvips_error();
+  if (detail == "tiff2vips: samples out of range") {
+    throw InputError("its samples have more than 32 bits; save it with 32-bit floats");
+  }
   throw InputError(fmt::format("the {} is cut short, damaged or of an unknown kind{}",
                                format_name(format), detail.empty() ? "" : " (" + detail + ")"));
 }
