@@ -143,7 +143,7 @@ TEST_F(VideoFile, RgbFollowsTheMatrixAndTheRange) {
 }
 
 TEST_F(VideoFile, AFileThatIsCutShortIsRefused) {
-  for (const std::string name : {"a.mkv", "a.y4m", "a.mp4", "a.avi"}) {
+  for (const std::string name : {"a.mkv", "a.y4m", "a.mp4", "a.avi", "a.nut"}) {
     write(name, {64, 48}, {0, 1, 2, 3, 4, 5});
     const std::string whole = read_bytes(path(name));
     for (std::size_t size = 1; size < whole.size() * 4 / 5; size += 499) {

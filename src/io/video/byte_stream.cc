@@ -83,6 +83,17 @@ int ByteSource::read(std::uint8_t* bytes, int count) {
   return AVERROR(error_);
 }
 
+std::string ByteSource::peek_from_end(std::uint64_t distance, std::size_t count) const {
+  const std::uint64_t size = size_.value_or(0);
+  if (distance > size) return "";
+  std::string bytes(count, 0);
+  const ssize_t got =
+      pread(file_.number(), bytes.data(), count, static_cast<off_t>(size - distance));
+  if (got < 0) throw Error(cannot_read(name_, errno));
+  bytes.resize(got);
+  return bytes;
+}
+
 void ByteSource::throw_if_failed() const {
   if (error_ == ECANCELED) throw Cancelled();
   if (error_ != 0) throw Error(cannot_read(name_, error_));

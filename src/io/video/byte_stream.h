@@ -38,6 +38,8 @@ class ByteSource {
   AVIOContext* io() const { return io_.get(); }
   /// Of a pipe, it is known only at the end.
   std::optional<std::int64_t> size() const { return size_; }
+  /// Up to `count` bytes of a file, from `distance` before its end; none if it is shorter.
+  std::string peek_from_end(std::uint64_t distance, std::size_t count) const;
   /// Throws Cancelled or Error if that is why a read has stopped.
   void throw_if_failed() const;
 

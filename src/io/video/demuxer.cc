@@ -9,6 +9,7 @@
 #include "core/image_checks.h"
 #include "io/video/extension.h"
 #include "io/video/ffmpeg_log.h"
+#include "io/video/file_ending.h"
 #include "smalti/error.h"
 
 namespace smalti::video {
@@ -60,7 +61,7 @@ Demuxer::Demuxer(const VideoSource& source, const Context& context)
   open(source);
   study_streams();
   choose_stream(source.stream);
-  check_index();
+  check_length();
 }
 
 const AVInputFormat* Demuxer::identify(const VideoSource& source) {
@@ -103,7 +104,7 @@ void Demuxer::study_streams() {
   for (AVStream* stream : streams(AVMEDIA_TYPE_VIDEO)) {
     const AVCodecParameters& codec = *stream->codecpar;
     if (codec.width > 0 && codec.height > 0) require_image_size(codec.width, codec.height, name());
-    had_index_ = had_index_ || ff().avformat_index_get_entries_count(stream) > 0;
+    indexed_[stream->index] = ff().avformat_index_get_entries_count(stream);
   }
   // These headers say all there is, and a live pipe should not wait for frames to be studied.
   if (raw_ || is("yuv4mpegpipe")) return;
@@ -185,7 +186,9 @@ void Demuxer::check_raw_size() const {
                   name(), size, raw_->width, raw_->height, raw_->bits, frame_bytes(*raw_)));
 }
 
-void Demuxer::check_index() const {
+void Demuxer::check_length() const {
+  if (!ends_properly(container_->iformat->name, bytes_))
+    fail_as_damaged("its last part is not whole");
   const std::optional<std::int64_t> size = bytes_.size();
   const int entries = ff().avformat_index_get_entries_count(stream_);
   if (!size || entries == 0) return;
@@ -198,14 +201,18 @@ void Demuxer::check_index() const {
 
 // FFmpeg takes the end of the bytes for the end of the video in all of these cases.
 void Demuxer::check_end() const {
-  check_index();
+  check_length();
   if (is("yuv4mpegpipe") && packets_ > 0 && bytes_.size() != last_packet_end_) {
     fail_as_damaged(fmt::format("frame {} is not whole", packets_ + 1));
   }
-  // An AVI's index is at its end. One that was written to a pipe has none, and this for a length.
+  if (!is("avi")) return;
+  // The index is at the end. An AVI that was written to a pipe has none, and this for a length.
   constexpr std::int64_t kUnknownLength = 1 << 30;
-  const std::int64_t promised = stream_->nb_frames;
-  if (is("avi") && !had_index_ && promised < kUnknownLength && last_dts_ + 2 < promised) {
+  const auto index = indexed_.find(stream_->index);
+  const bool indexed = index != indexed_.end() && index->second > 0;
+  const std::int64_t promised = indexed ? index->second : stream_->nb_frames;
+  // Without an index, frames that were dropped on purpose show only in the times.
+  if (promised < kUnknownLength && (indexed ? packets_ : last_dts_ + 2) < promised) {
     fail_as_damaged(fmt::format("it has {} of the {} frames in its header", packets_, promised));
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,7 +38,7 @@ class Demuxer {
   void choose_stream(std::optional<int> number);
   bool is(std::string_view format) const { return container_->iformat->name == format; }
   void check_raw_size() const;
-  void check_index() const;
+  void check_length() const;
   void check_end() const;
 
   /// Runs a call into FFmpeg, and keeps the first error that it logs in `complaint_`.
@@ -49,7 +50,7 @@ class Demuxer {
   Owned<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
   std::string complaint_;
-  bool had_index_ = false;
+  std::map<int, int> indexed_;  // By stream, the entries in the index that the file came with.
   std::int64_t packets_ = 0;
   std::int64_t last_packet_end_ = 0;  // In bytes.
   std::int64_t last_dts_ = 0;

@@ -25,12 +25,14 @@ std::string format_message(const char* format, std::va_list arguments) {
   return text;
 }
 
-/// Decoders log these as errors in sound files from cameras and editors, and no pixel is wrong.
-bool is_harmless(std::string_view format) {
+bool tells_of_damage(int level, std::string_view format) {
+  // Decoders log these as errors in good files from cameras and editors, and no pixel is wrong.
   constexpr std::string_view kHarmless[] = {"APP fields", "SEI", "mmco: unref short failure",
                                             "number of reference frames"};
-  return std::ranges::any_of(
-      kHarmless, [&](std::string_view text) { return format.find(text) != format.npos; });
+  constexpr std::string_view kUnderstated[] = {"concealing", "Error parsing NAL unit"};
+  const auto says = [&](std::string_view text) { return format.find(text) != format.npos; };
+  return level <= AV_LOG_ERROR ? std::ranges::none_of(kHarmless, says)
+                               : std::ranges::any_of(kUnderstated, says);
 }
 
 }  // namespace
@@ -43,8 +45,7 @@ void take_log_message(void* source, int level, const char* format, std::va_list 
     }
     return;
   }
-  const bool conceals = std::string_view(format).starts_with("concealing");
-  if (!conceals && (level > AV_LOG_ERROR || is_harmless(format))) return;
+  if (!tells_of_damage(level, format)) return;
   void* opaque = static_cast<AVCodecContext*>(source)->opaque;
   const std::lock_guard lock(decoder_mutex);
   if (!decoder_logs.contains(opaque)) return;

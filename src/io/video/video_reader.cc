@@ -108,6 +108,7 @@ class VideoReader::State {
     // Each thread holds a frame, and more than these outrun any filter.
     constexpr int kMostThreads = 8;
     decoder_->thread_count = std::min(thread_count(context), kMostThreads);
+    decoder_->err_recognition = AV_EF_CRCCHECK;
     decoder_->max_pixels = kMaxPixels;
     decoder_->pkt_timebase = demuxer.stream().time_base;
     if (want_qp) decoder_->export_side_data |= AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS;
