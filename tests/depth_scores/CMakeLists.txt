@@ -1,0 +1,1 @@
+smalti_test(depth_scores SOURCES depth_scores_test.cc LINK smalti_depth_scores)
