@@ -1,0 +1,30 @@
+// What `smalti bilateral` and `smalti depth` both report.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "command.h"
+#include "smalti/filter_files.h"
+
+namespace smalti {
+
+inline Summary summarise_frames(const FilterFiles& files, const FilterReport& report) {
+  const bool piped = files.output == "-";
+  const double rate = static_cast<double>(report.frames) / report.seconds;
+  const std::string frames =
+      report.frames == 1 ? "" : fmt::format(", {} frames at {:.1f} a second", report.frames, rate);
+  return {.json = {{"output", files.output},
+                   {"width", report.width},
+                   {"height", report.height},
+                   {"frames", report.frames},
+                   {"seconds", report.seconds},
+                   {"filter_seconds", report.filter_seconds},
+                   {"warnings", report.warnings}},
+          .text = fmt::format("Wrote {} in {:.2f} s: {} x {} pixels{}.\n",
+                              piped ? "stdout" : files.output, report.seconds, report.width,
+                              report.height, frames),
+          .warnings = report.warnings,
+          .stdout_taken = piped};
+}
+
+}  // namespace smalti

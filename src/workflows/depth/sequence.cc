@@ -1,0 +1,110 @@
+#include "workflows/depth/sequence.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <set>
+#include <system_error>
+
+#include "core/option_types.h"
+#include "smalti/error.h"
+#include "smalti/photo_file.h"
+
+namespace smalti::filter_files {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+  return names;
+}
+
+}  // namespace
+
+std::optional<NumberPattern> NumberPattern::parse(const fs::path& path) {
+  const std::string name = path.filename();
+  for (std::size_t start = name.find('%'); start != name.npos; start = name.find('%', start + 1)) {
+    const std::size_t end = name.find_first_not_of("0123456789", start + 1);
+    // In "my%20depth.png", as browsers save it, there is no pattern.
+    if (end == name.npos || name[end] != 'd' || end > start + 4) continue;
+    if (end > start + 1 && name[start + 1] != '0') continue;
+    NumberPattern pattern;
+    pattern.folder_ = path.parent_path();
+    pattern.prefix_ = name.substr(0, start);
+    pattern.suffix_ = name.substr(end + 1);
+    pattern.digits_ =
+        std::max(parse_integer(name.substr(start + 1, end - start - 1)).value_or(1), 1);
+    return pattern;
+  }
+  return std::nullopt;
+}
+
+std::string NumberPattern::name(std::int64_t number) const {
+  return fmt::format("{}{:0{}}{}", prefix_, number, digits_, suffix_);
+}
+
+fs::path NumberPattern::path(std::int64_t number) const { return folder_ / name(number); }
+
+std::optional<std::int64_t> NumberPattern::number_in(std::string_view file) const {
+  if (file.size() <= prefix_.size() + suffix_.size()) return std::nullopt;
+  std::int64_t number = -1;
+  std::from_chars(file.data() + prefix_.size(), file.data() + file.size() - suffix_.size(), number);
+  if (number < 0 || name(number) != file) return std::nullopt;
+  return number;
+}
+
+std::vector<Still> list_sequence(const NumberPattern& pattern, const std::string& shown) {
+  std::vector<Still> stills;
+  for (const std::string& name : names_in(pattern.folder())) {
+    if (const auto number = pattern.number_in(name))
+      stills.push_back({pattern.folder() / name, number});
+  }
+  if (stills.empty()) throw InputError(fmt::format("no file has a name like {}", shown));
+  std::ranges::sort(stills, {}, &Still::number);
+  return stills;
+}
+
+std::vector<Still> list_folder(const fs::path& folder) {
+  std::vector<std::string> names = names_in(folder);
+  std::ranges::sort(names, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  std::vector<Still> stills;
+  for (const std::string& name : names) {
+    if (!name.starts_with('.') && photo_format_by_name(name)) stills.push_back({folder / name});
+  }
+  if (stills.empty()) {
+    throw InputError(fmt::format("{} has no PNG, TIFF, PFM, JPEG or WebP files", folder.string()));
+  }
+  return stills;
+}
+
+void require_in_step(const std::vector<Still>& first, const std::vector<Still>& second) {
+  std::set<fs::path> stems;
+  for (const Still& still : second) stems.insert(still.path.stem());
+  std::optional<std::int64_t> offset;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    const Still& a = first[i];
+    const Still& b = second[i];
+    bool in_step = a.path.stem() == b.path.stem() || !stems.contains(a.path.stem());
+    if (a.number && b.number) {
+      if (!offset) offset = *a.number - *b.number;
+      in_step = offset == *a.number - *b.number;
+    }
+    if (!in_step) {
+      throw InputError(fmt::format("a frame seems to be missing: {} would be paired with {}",
+                                   a.path.string(), b.path.string()));
+    }
+  }
+}
+
+}  // namespace smalti::filter_files
