@@ -12,7 +12,8 @@ inline Summary summarise_frames(const FilterFiles& files, const FilterReport& re
   const bool piped = files.output == "-";
   const double rate = static_cast<double>(report.frames) / report.seconds;
   const std::string frames =
-      report.frames == 1 ? "" : fmt::format(", {} frames at {:.1f} a second", report.frames, rate);
+      report.frames == 1 ? ""
+                         : fmt::format(", {} frames ({:.1f} done a second)", report.frames, rate);
   return {.json = {{"output", files.output},
                    {"width", report.width},
                    {"height", report.height},

@@ -53,7 +53,8 @@ def expected(tmp_path_factory):
         ("gray", 8, "pc", "out.mkv"),
         ("gray", 8, "tv", "out.y4m"),
         ("yuv420p", 8, "tv", "out.mp4"),
-        ("yuv420p", 8, "pc", "out.mkv"),
+        ("yuv420p", 8, "pc", "out.y4m"),
+        ("yuv420p", 8, "tv", "out.mkv"),
         ("yuv420p10le", 10, "tv", "out.mov"),
         ("gray12le", 12, "pc", "out.mkv"),
         ("gray16le", 16, "pc", "out.mkv"),
@@ -314,6 +315,17 @@ def test_grey_saved_as_rgba_is_the_same_depth(tmp_path, expected):
     colour, output = save(tmp_path / "c.png", COLOUR[0]), tmp_path / "100%20done.png"
     summary("depth", depth, "--guide", colour, "--qp", 40, "-o", output)
     assert np.array_equal(load(output), expected[0])
+
+
+def test_a_pgm_is_never_rescaled(tmp_path):
+    values = (DEPTH[0].astype(int) * 16).astype(">u2")
+    depth, colour = tmp_path / "in.pgm", save(tmp_path / "c.png", COLOUR[0])
+    arguments = ("depth", depth, "--guide", colour, *UNCHANGED, "-o", tmp_path / "out.png")
+    depth.write_bytes(b"P5\n64 48\n4095\n" + values.tobytes())
+    refuses(tmp_path, *arguments, saying=["rescale"])
+    depth.write_bytes(b"P5\n# a comment\n64 48\n65535\n" + values.tobytes())
+    summary(*arguments)
+    assert np.array_equal(load(tmp_path / "out.png"), values)
 
 
 def test_swapped_inputs(tmp_path, guide):

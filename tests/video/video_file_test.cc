@@ -84,7 +84,7 @@ TEST_F(VideoFile, EveryFormatGivesBackItsSamples) {
   const SampleFormat rgb{kRgb}, rgba{kRgb, true}, rgb16{kRgb, false, 16};
   const std::pair<const char*, std::vector<SampleFormat>> cases[] = {
       {"a.mkv", {grey8, grey10, grey16, kYuv420, yuv10, yuv422, rgb, rgba, rgb16, {kGrey, true}}},
-      {"a.nut", {grey16, kYuv420}},
+      {"a.nut", {grey16, kYuv420, yuv10, yuv422}},
       {"a.AVI", {grey16, rgb}},
       {"a.mp4", {grey8, grey10, kYuv420, yuv10, rgb}},
       {"a.mov", {grey8, rgba}},
@@ -99,7 +99,7 @@ TEST_F(VideoFile, EveryFormatGivesBackItsSamples) {
       }
     }
   }
-  round_trip<std::uint8_t>("large.mkv", {486, 482, kYuv420});
+  round_trip<std::uint8_t>("large.nut", {486, 482, kYuv420});
 }
 
 TEST_F(VideoFile, AVariableRateIsKeptOrWarnedOf) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <sstream>
 
 #include "core/image_checks.h"
 #include "io/video/extension.h"
@@ -35,6 +36,24 @@ void describe_raw(const RawVideo& raw, Settings& settings) {
 bool names_other_files(const AVInputFormat& format) {
   constexpr std::string_view kLists[] = {"concat", "dash", "hls", "imf", "sdp"};
   return std::ranges::count(kLists, format.name) > 0;
+}
+
+/// FFmpeg stretches the values of a PGM whose header gives another top value than these.
+void require_unscaled_pgm(const AVPacket& packet, const std::string& name) {
+  constexpr int kLongestHeader = 1024;
+  std::istringstream header(
+      std::string(packet.data, packet.data + std::min(packet.size, kLongestHeader)));
+  std::string word;
+  for (int words = 0; words < 4 && header >> word;) {
+    if (word.starts_with('#')) {
+      std::getline(header, word);
+    } else {
+      ++words;
+    }
+  }
+  if (word == "255" || word == "65535") return;
+  throw InputError(fmt::format(
+      "{} is a PGM whose top value is not 255 or 65535, and FFmpeg would rescale it", name));
 }
 
 }  // namespace
@@ -166,6 +185,7 @@ Owned<AVPacket> Demuxer::read() {
     }
     // A decoder would take an empty packet, which stands for a dropped frame, for the end.
     if (packet->size == 0) continue;
+    if (stream_->codecpar->codec_id == AV_CODEC_ID_PGM) require_unscaled_pgm(*packet, name());
     ++packets_;
     last_packet_end_ = packet->pos + packet->size;
     last_dts_ = packet->dts;
@@ -174,7 +194,9 @@ Owned<AVPacket> Demuxer::read() {
 }
 
 void Demuxer::fail_as_damaged(std::string_view cause) const {
-  throw InputError(fmt::format("{} is damaged or ends early: {}", name(), cause));
+  const bool piped_mp4 = bytes_.io()->seekable == 0 && container_ && is("mov,mp4,m4a,3gp,3g2,mj2");
+  throw InputError(fmt::format("{} is damaged or ends early: {}{}", name(), cause,
+                               piped_mp4 ? "; most MP4 files cannot be read from a pipe" : ""));
 }
 
 void Demuxer::check_raw_size() const {

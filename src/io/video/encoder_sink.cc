@@ -27,10 +27,8 @@ AVPixelFormat pixel_format_for(const AVCodec& codec, const SampleFormat& samples
 /// Slices let threads share a frame, and have checksums. FFmpeg 5 cannot cut tiny frames into them,
 /// and loses chroma at the edge of a slice if the size is odd.
 void set_up_ffv1(const VideoFormat& format, Settings& settings) {
-  const bool whole_chroma = format.width % (1 << format.samples.chroma_shift_x) == 0 &&
-                            format.height % (1 << format.samples.chroma_shift_y) == 0;
   const int side = std::min(format.width, format.height);
-  const bool sliced = side >= 32 && whole_chroma;
+  const bool sliced = side >= 32 && has_whole_chroma(format);
   settings.set("level", sliced ? "3" : "1");
   if (sliced && side >= 480 && std::int64_t{format.width} * format.height < 40'000'000) {
     settings.set("slices", "16");

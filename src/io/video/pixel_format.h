@@ -1,7 +1,9 @@
 // FFmpeg's pixel formats, in the terms of SampleFormat.
 #pragma once
 
+#include <cstddef>
 #include <optional>
+#include <type_traits>
 
 #include "io/video/ffmpeg.h"
 #include "io/video/video_format.h"
@@ -21,5 +23,19 @@ bool has_plain_samples(const AVPixFmtDescriptor& format);
 
 /// The number of chroma samples over so many pixels.
 inline int subsampled(int pixels, int shift) { return (pixels + (1 << shift) - 1) >> shift; }
+
+inline bool has_whole_chroma(const VideoFormat& format) {
+  return format.width % (1 << format.samples.chroma_shift_x) == 0 &&
+         format.height % (1 << format.samples.chroma_shift_y) == 0;
+}
+
+/// Calls `body` with the distance between two samples, as a constant if it is a usual one: the
+/// compiler then unrolls or vectorises the loop that copies them.
+template <class Body>
+void with_step(std::ptrdiff_t step, const Body& body) {
+  if (step == 1) return body(std::integral_constant<int, 1>());
+  if (step == 3) return body(std::integral_constant<int, 3>());
+  body(step);
+}
 
 }  // namespace smalti::video

@@ -61,11 +61,16 @@ void copy_displayed(const VideoFrame::Decoded& decoded, ImageView<std::uint8_t> 
 
 template <class T, class Sample>
 void spread_row(const Sample* from, int step, int shift, int width, T* to, std::ptrdiff_t across) {
-  if (step == 1 && shift == 0 && across == 1) {
-    std::copy_n(from, width, to);
-  } else {
-    for (int x = 0; x < width; ++x) to[x * across] = static_cast<T>(from[(x >> shift) * step]);
-  }
+  with_step(across, [=](auto to_step) {
+    int x = 0;
+    if (step == 1 && shift == 0) {
+      for (; x < width; ++x) to[x * to_step] = static_cast<T>(from[x]);
+    } else if (step == 1 && shift == 1) {
+      for (; x + 1 < width; x += 2)
+        to[x * to_step] = to[(x + 1) * to_step] = static_cast<T>(from[x >> 1]);
+    }
+    for (; x < width; ++x) to[x * to_step] = static_cast<T>(from[(x >> shift) * step]);
+  });
 }
 
 template <class T>

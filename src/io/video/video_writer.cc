@@ -36,10 +36,22 @@ struct Plan {
   VideoFormat format;
 };
 
-const char* choose_encoder(std::string_view extension, const SampleFormat& samples) {
-  if (extension != ".mp4" && extension != ".mov") return "ffv1";
-  if (samples.alpha && extension == ".mov") return "qtrle";
-  return samples.model == ColourModel::kRgb ? "libx264rgb" : "libx264";
+/// Null if none that suits the container takes the frames as they are.
+const char* choose_encoder(std::string_view extension, const VideoFormat& format) {
+  const SampleFormat& samples = format.samples;
+  const auto offer = [&](const char* encoder) {
+    return can_encode(encoder, samples) ? encoder : nullptr;
+  };
+  constexpr int kLongestH264Side = 16384;
+  const char* h264 = nullptr;
+  if (has_whole_chroma(format) && std::max(format.width, format.height) <= kLongestH264Side) {
+    h264 = offer(samples.model == ColourModel::kRgb ? "libx264rgb" : "libx264");
+  }
+  if (extension == ".mov" && samples.alpha) return offer("qtrle");
+  if (extension == ".mov" || extension == ".mp4") return h264;
+  // H.264 is several times as fast as FFV1, but FFmpeg's decoder gives its grey back as YUV.
+  if (extension == ".mkv" && h264 != nullptr && samples.model != ColourModel::kGrey) return h264;
+  return offer("ffv1");
 }
 
 /// False if the container cannot hold the samples.
@@ -51,13 +63,10 @@ bool fit_samples(Plan& plan) {
     if (samples.channels() == 1) samples = stored;
     return samples == stored;
   }
-  if (extension != ".y4m") plan.encoder = choose_encoder(extension, samples);
   const auto fits = [&] {
-    if (plan.encoder == nullptr) return !y4m_colour_space(plan.format).empty();
-    const bool odd = plan.format.width % (1 << samples.chroma_shift_x) != 0 ||
-                     plan.format.height % (1 << samples.chroma_shift_y) != 0;
-    if (odd && plan.encoder == std::string_view("libx264")) return false;
-    return can_encode(plan.encoder, samples);
+    if (extension == ".y4m") return !y4m_colour_space(plan.format).empty();
+    plan.encoder = choose_encoder(extension, plan.format);
+    return plan.encoder != nullptr;
   };
   if (fits()) return true;
   samples.chroma_shift_x = samples.chroma_shift_y = 0;
@@ -101,17 +110,25 @@ template <class T>
 void gather_row(ImageView<const T> frame, int channel, int row, int shift_x, int shift_y, T* to,
                 std::ptrdiff_t across) {
   const int step = frame.channels;
+  const int width = frame.width;
+  const T* top = frame.row(row << shift_y) + channel;
   if (shift_x == 0 && shift_y == 0) {
-    const T* from = frame.row(row) + channel;
-    if (step == 1 && across == 1) {
-      std::copy_n(from, frame.width, to);
-    } else {
-      for (int x = 0; x < frame.width; ++x) to[x * across] = from[x * step];
+    return with_step(step, [=](auto from_step) {
+      with_step(across, [=](auto to_step) {
+        for (int x = 0; x < width; ++x) to[x * to_step] = top[x * from_step];
+      });
+    });
+  }
+  int x = 0;
+  if (shift_x == 1 && shift_y <= 1 && step == 3 && across == 1) {
+    const T* bottom = frame.row(std::min((row << shift_y) + shift_y, frame.height - 1)) + channel;
+    for (; x < width / 2; ++x) {
+      to[x] = static_cast<T>(
+          (top[6 * x] + top[6 * x + 3] + bottom[6 * x] + bottom[6 * x + 3] + 2) >> 2);
     }
-    return;
   }
   const int shift = shift_x + shift_y;
-  for (int x = 0; x < subsampled(frame.width, shift_x); ++x) {
+  for (; x < subsampled(width, shift_x); ++x) {
     int sum = 1 << (shift - 1);
     for (int v = row << shift_y; v < (row + 1) << shift_y; ++v) {
       const T* from = frame.row(std::min(v, frame.height - 1)) + channel;

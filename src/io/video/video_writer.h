@@ -1,6 +1,7 @@
 // Writing a video without loss. The extension picks the format:
 //
-//   .mkv .nut .avi   FFV1             anything
+//   .mkv             H.264 at QP 0 for the YUV and RGB that it holds as they are, and else FFV1
+//   .nut .avi        FFV1             anything
 //   .mp4 .mov        H.264 at QP 0    grey and YUV of 8 or 10 bits, 8-bit RGB; RGBA in .mov only
 //   .y4m and "-"     Y4M              grey and YUV
 //   .yuv             bare 4:2:0       grey and YUV 4:2:0

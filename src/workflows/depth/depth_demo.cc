@@ -130,8 +130,12 @@ class Demo {
     const std::array images{read_values(input(outcome.name)), read_values(result(outcome.name)),
                             read_values(input(truth))};
     const bool sensor = truth == "millimetres";
+    Picture had_reading(images[0].width(), kHeight);
+    std::ranges::transform(images[0].samples(), had_reading.samples().begin(),
+                           [&](float value) { return !sensor || value > 0; });
     const auto psnr = [&](const Image<float>& values) {
-      return score_depth({values, images[2], sensor ? 0 : 8}, {}, context_).psnr.value_or(0);
+      return score_depth({values, images[2], sensor ? 0 : 8, had_reading}, {}, context_)
+          .psnr.value_or(0);
     };
     outcome.psnr_before = psnr(images[0]);
     outcome.psnr_after = psnr(images[1]);

@@ -13,7 +13,8 @@ struct DepthDemo {
   struct Case {
     std::string name;  ///< "coded", "sensor", "enlarged" or "bilateral".
     std::string description;
-    /// In dB, against the truth. Enlarged depth is compared with repeating each pixel.
+    /// In dB, against the truth, where the input has a reading. Enlarged depth is compared with
+    /// repeating each pixel.
     double psnr_before = 0;
     double psnr_after = 0;
     double filter_seconds = 0;

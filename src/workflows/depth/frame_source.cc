@@ -69,6 +69,7 @@ void FrameSource::open_video(const Request& request, const Context& context) {
     source.raw = {width, height, hints.raw_bits.value_or(8), request.rate};
   }
   video_ = std::make_unique<VideoReader>(source, context);
+  video_file_ = is_standard_stream(request.path) ? "/dev/stdin" : request.path;
   format_ = video_->format();
   if (request.must_name_stream && !hints.stream && video_->video_streams() > 1) {
     throw InputError(fmt::format("{} has {} video streams: choose one with --{}stream, from 0",
@@ -77,7 +78,7 @@ void FrameSource::open_video(const Request& request, const Context& context) {
 }
 
 std::vector<fs::path> FrameSource::files() const {
-  if (video_) return {name_ == "stdin" ? "/dev/stdin" : name_};
+  if (video_) return {video_file_};
   std::vector<fs::path> paths(stills_.size());
   std::ranges::transform(stills_, paths.begin(), &Still::path);
   return paths;

@@ -70,6 +70,7 @@ class FrameSource {
   Kind kind_ = Kind::kVideo;
   std::vector<Still> stills_;
   std::unique_ptr<VideoReader> video_;
+  std::filesystem::path video_file_;
   bool raw_ = false;
   VideoFormat format_;
   std::int64_t frames_read_ = 0;
