@@ -43,9 +43,30 @@ RowConverter<T> through_lcms(const Profile& profile, int channels) {
   };
 }
 
-/// For the usual RGB profile, which is three curves and a matrix; null for any other. At 16 bits,
-/// Little CMS's table is many levels out near the edge of sRGB, and its exact route is slow.
-RowConverter<std::uint16_t> through_matrix(const Profile& profile, int channels) {
+/// Linear light in fixed point. Colours outside sRGB have channels below 0 or above kWhite.
+constexpr int kWhite = 1 << 14;
+constexpr int kFurthest = 4 * kWhite;
+constexpr int kFieldBits = 18;
+
+/// The sRGB level of each light from -kFurthest to kFurthest.
+const std::vector<std::uint8_t>& srgb_levels() {
+  static const std::vector<std::uint8_t> levels = [] {
+    std::vector<std::uint8_t> table(kFurthest);
+    for (int i = 0; i < kWhite; ++i) {
+      const double v = static_cast<double>(i) / kWhite;
+      table.push_back(
+          std::lround(255 * (v <= 0.0031308 ? 12.92 * v : 1.055 * std::pow(v, 1 / 2.4) - 0.055)));
+    }
+    table.resize(2 * kFurthest + 1, 255);
+    return table;
+  }();
+  return levels;
+}
+
+/// For the usual RGB profile, which is three curves and a matrix; null for any other. Little CMS
+/// takes several times as long, and at 16 bits is many levels out near the edge of sRGB.
+template <class T>
+RowConverter<T> through_matrix(const Profile& profile, int channels) {
   // From XYZ, adapted to D50 as profiles have it.
   constexpr double kToSrgb[3][3] = {{3.1338561, -1.6168667, -0.4906146},
                                     {-0.9787684, 1.9161415, 0.0334540},
@@ -53,39 +74,42 @@ RowConverter<std::uint16_t> through_matrix(const Profile& profile, int channels)
   constexpr cmsTagSignature kCurves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
   constexpr cmsTagSignature kPrimaries[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
                                             cmsSigBlueColorantTag};
-  constexpr int kTop = (1 << 14) - 1;  // Both tables have 14 bits.
+  constexpr int kDropped = sizeof(T) == 1 ? 0 : 2;
+  constexpr int kSteps = 1 << (8 * sizeof(T) - kDropped);
   if (channels < 3 || cmsIsTag(profile.get(), cmsSigAToB0Tag) != 0) return nullptr;
 
-  std::array<std::vector<float>, 3> light;
-  std::array<std::array<float, 3>, 3> matrix{};
+  // What each sample adds to sRGB's red, green and blue, as three fields of one number.
+  std::vector<std::int64_t> shares(3 * kSteps);
+  std::array<double, 3> reach{};
   for (int c = 0; c < 3; ++c) {
     const auto* curve = static_cast<const cmsToneCurve*>(cmsReadTag(profile.get(), kCurves[c]));
     const auto* xyz = static_cast<const cmsCIEXYZ*>(cmsReadTag(profile.get(), kPrimaries[c]));
     if (curve == nullptr || xyz == nullptr) return nullptr;
-    for (int i = 0; i <= kTop; ++i) {
-      light[c].push_back(cmsEvalToneCurveFloat(curve, static_cast<float>(i) / kTop));
+    std::array<double, 3> primary{};
+    for (int i = 0; i < 3; ++i) {
+      primary[i] =
+          kWhite * (kToSrgb[i][0] * xyz->X + kToSrgb[i][1] * xyz->Y + kToSrgb[i][2] * xyz->Z);
+      reach[i] += std::abs(primary[i]) + 1;
+      if (reach[i] > kFurthest) return nullptr;
     }
-    for (int row = 0; row < 3; ++row) {
-      const double* const to = kToSrgb[row];
-      matrix[row][c] = kTop * (to[0] * xyz->X + to[1] * xyz->Y + to[2] * xyz->Z);
-    }
-  }
-  std::vector<std::uint8_t> levels(kTop + 1);
-  for (int i = 0; i <= kTop; ++i) {
-    const double v = static_cast<double>(i) / kTop;
-    levels[i] =
-        std::lround(255 * (v <= 0.0031308 ? 12.92 * v : 1.055 * std::pow(v, 1 / 2.4) - 0.055));
-  }
-  return [=](const std::uint16_t* from, std::uint8_t* to, int width) {
-    for (int x = 0; x < width; ++x, from += channels, to += channels) {
-      const float red = light[0][from[0] >> 2];
-      const float green = light[1][from[1] >> 2];
-      const float blue = light[2][from[2] >> 2];
-      for (int c = 0; c < 3; ++c) {
-        const float sum = matrix[c][0] * red + matrix[c][1] * green + matrix[c][2] * blue + 0.5F;
-        // In this order, the NaN of a damaged curve becomes 0.
-        to[c] = levels[static_cast<int>(std::min<float>(std::max(0.0F, sum), kTop))];
+    for (int step = 0; step < kSteps; ++step) {
+      const float light = cmsEvalToneCurveFloat(curve, static_cast<float>(step) / (kSteps - 1));
+      for (int i = 0; i < 3; ++i) {
+        // fmax() takes care of a damaged curve's NaN.
+        const std::int64_t share = std::llround(primary[i] * std::fmin(std::fmax(light, 0), 1));
+        shares[c * kSteps + step] += (share + (c == 0 ? kFurthest : 0)) << (i * kFieldBits);
       }
+    }
+  }
+  return [shares = std::move(shares), channels](const T* from, std::uint8_t* to, int width) {
+    const std::int64_t* const table = shares.data();
+    const std::uint8_t* const levels = srgb_levels().data();
+    const int step = channels;
+    for (int x = 0; x < width; ++x, from += step, to += step) {
+      std::int64_t light = 0;
+      for (int c = 0; c < 3; ++c) light += table[c * kSteps + (from[c] >> kDropped)];
+      for (int c = 0; c < 3; ++c)
+        to[c] = levels[(light >> c * kFieldBits) & ((1 << kFieldBits) - 1)];
     }
   };
 }
@@ -110,8 +134,7 @@ std::shared_ptr<const RowConverter<T>> make_converter(std::span<const std::uint8
                                                       int channels) {
   const Profile profile(cmsOpenProfileFromMem(icc.data(), icc.size()), cmsCloseProfile);
   if (!profile) return nullptr;
-  RowConverter<T> convert;
-  if constexpr (sizeof(T) == 2) convert = through_matrix(profile, channels);
+  RowConverter<T> convert = through_matrix<T>(profile, channels);
   if (!convert) convert = through_lcms<T>(profile, channels);
   if (!convert || changes_nothing(convert, channels)) return nullptr;
   return std::make_shared<const RowConverter<T>>(std::move(convert));
@@ -123,8 +146,8 @@ template <class T>
 std::shared_ptr<const RowConverter<T>> converter_to_srgb(std::span<const std::uint8_t> icc,
                                                          int channels) {
   if (icc.empty()) return nullptr;
-  // Making a converter takes longer than reading a small photo, and a folder's photos mostly share
-  // their profile, so each thread keeps its last.
+  // Making a converter can take longer than reading a small photo, and a folder's photos mostly
+  // share their profile, so each thread keeps its last.
   thread_local struct {
     std::vector<std::uint8_t> icc;
     int channels = 0;

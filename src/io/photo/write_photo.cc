@@ -17,7 +17,7 @@ using vips::VImage;
 constexpr int kJpegQuality = 95;
 constexpr double kLargestPlainTiff = 4e9;
 
-VipsBlob* encode(VImage image, PhotoFormat format, std::span<const std::uint8_t> profile) {
+VipsBlob* encode(const VImage& image, PhotoFormat format, std::span<const std::uint8_t> profile) {
   if (!profile.empty()) {
     vips_image_set_blob_copy(image.get_image(), VIPS_META_ICC_NAME, profile.data(), profile.size());
   }
