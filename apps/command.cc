@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -32,6 +33,15 @@ void cancel_on_signals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   // A write past a size limit then fails like any other, and the staged files are removed.
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+/// Settings for the whole process, which a library must not make for its host.
+void tune_libraries() {
+  // libvips looks here for its plug-ins. None is used, and they are slow to load.
+  setenv("VIPSHOME", "/nonexistent", 1);
+  // Keeps freed memory for the next photo or frame, which spares a quarter of a batch's time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
 void add_option(CLI::App& app, const Option& option, bool required) {
@@ -101,8 +111,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     app.get_formatter()->column_width(34);
     app.parse(reversed_arguments(argc, argv));
 
-    // libvips looks here for its plug-ins. None is used, and they are slow to load.
-    setenv("VIPSHOME", "/nonexistent", 1);
+    tune_libraries();
     cancel_on_signals();
     context.cancel = &cancel_requested;
     Summary summary;

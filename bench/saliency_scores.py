@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import py_sod_metrics as sod
+import py_sod_metrics as sod  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from PIL import Image
 
 SMALTI = Path(__file__).parents[1] / "build" / "bin" / "smalti"

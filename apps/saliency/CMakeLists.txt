@@ -1,1 +1,2 @@
+smalti_subcommand(saliency saliency.cc smalti_saliency_files)
 smalti_subcommand(score-saliency score_saliency.cc smalti_saliency_score_files)

@@ -29,8 +29,10 @@ struct SaliencyFiles {
   std::optional<double> aspect;
   /// A control map for all inputs, or a folder with one for each stem.
   std::string prior;
-  bool energy = false;     ///< Whether the report has the energy curves.
-  bool per_frame = false;  ///< Whether the report has what was found in each frame of a video.
+  bool energy = false;  ///< Whether the report has the energy curves.
+  /// Whether the report has what was found in each frame of a video. `aspect` and `energy` imply
+  /// it.
+  bool per_frame = false;
   bool force = false;
 };
 
