@@ -1,4 +1,4 @@
 smalti_library(demo
-  SOURCES synthesis_demo.cc
-  PUBLIC smalti_synthesis_files
+  SOURCES balloon_scene.cc saliency_demo.cc synthesis_demo.cc
+  PUBLIC smalti_depth_demo smalti_saliency_files smalti_synthesis_files
   PRIVATE smalti_files smalti_phantom smalti_photo_io smalti_volume_io)
