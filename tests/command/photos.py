@@ -24,10 +24,6 @@ def save(path, pixels, **keywords):
     return path
 
 
-def load(path):
-    return np.asarray(Image.open(path))
-
-
 def overlap(a, b):
     return (a & b).sum() / (a | b).sum()
 

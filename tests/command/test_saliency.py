@@ -5,7 +5,8 @@ import resource
 import numpy as np
 import pytest
 from conftest import smalti, summary
-from photos import BOX, in_adobe_rgb, load, names, overlap, png_bytes, save, scene
+from media import load
+from photos import BOX, in_adobe_rgb, names, overlap, png_bytes, save, scene
 from PIL import Image
 
 RGB, MASK = scene()

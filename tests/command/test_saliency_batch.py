@@ -9,7 +9,8 @@ import time
 
 import numpy as np
 from conftest import SMALTI, smalti, summary
-from photos import load, names, overlap, save, scene
+from media import load
+from photos import names, overlap, save, scene
 
 
 def test_a_folder_gives_what_its_photos_give_alone(tmp_path):

@@ -1,23 +1,17 @@
 """`smalti saliency` on videos."""
 
-import subprocess
-
 import numpy as np
 import pytest
-from conftest import SMALTI, smalti, summary
-from photos import load, names, overlap, save, scene
+from conftest import smalti, summary
+from media import ffmpeg, load, piped
+from photos import names, overlap, save, scene
 
 SHOT = [scene(left=60 + 2 * i, seed=i) for i in range(6)]
 OTHER_SHOT = [scene(20, (240, 230, 90), (30, 40, 110), seed=i) for i in range(3)]
 FRAMES, MASKS = zip(*SHOT, *OTHER_SHOT, strict=True)
 
 
-def ffmpeg(*arguments, data=None):
-    command = ["ffmpeg", "-v", "error", *map(str, arguments)]
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
-
-
-def decode(path, pixels="gray", data=None):
+def decode(path, pixels="gray", data=b""):
     raw = ffmpeg("-i", path, "-f", "rawvideo", "-pix_fmt", pixels, "-", data=data)
     return np.frombuffer(raw, np.uint8).reshape(len(FRAMES), 120, 160, -1).squeeze()
 
@@ -63,8 +57,8 @@ def test_each_frame_is_reported_on_request(clip):
 
 def test_it_sits_in_a_pipe(clip, maps):
     stream = ffmpeg("-i", clip, "-f", "yuv4mpegpipe", "-")
-    command = [SMALTI, "saliency", "-", "-o", "-"]
-    done = subprocess.run(command, input=stream, capture_output=True, check=True)
+    done = piped("saliency", "-", "-o", "-", data=stream)
+    assert done.returncode == 0
     assert b"9 frames" in done.stderr
     assert np.abs(decode("-", data=done.stdout) - maps.astype(int)).mean() < 2
 

@@ -112,7 +112,7 @@ TEST_F(Colours, ComeFromCmykAndLab) {
 }
 
 TEST_F(Colours, ComeFromFloatsInAnyUsualRange) {
-  for (const float white : {1.0F, 255.0F, 65535.0F}) {
+  for (const float white : {1.0F, 255.0F, 65535.0F, 0x1p32F}) {
     const StoredImage image{image_of<float>(4, 1, {-white / 9, white / 5, white, white * 1.5F})};
     EXPECT_THAT(values(to_picture(image)), ElementsAre(0, 51, 255, 255)) << white;
   }

@@ -20,11 +20,11 @@ constexpr int kStripRows = 32;
 
 /// Naming the loader keeps libvips' many others away from the file, and a source keeps it from
 /// reading options out of the file's name.
-VImage open(const fs::path& path, PhotoFormat format) {
+VImage open(const fs::path& path, PhotoFormat format, VipsFailOn fail_on = VIPS_FAIL_ON_ERROR) {
   start_libvips();
   const auto source = vips::VSource::new_from_file(path.c_str());
   vips::VOption* options =
-      VImage::option()->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", VIPS_FAIL_ON_ERROR);
+      VImage::option()->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", fail_on);
   switch (format) {
     case PhotoFormat::kJpeg:
       return VImage::jpegload_source(source, options);
@@ -156,8 +156,22 @@ void render(const Opened& opened, ImageView<T> upright) {
   }
 }
 
-[[noreturn]] void refuse_damaged(PhotoFormat format) {
-  const std::string detail = take_libvips_error();
+StoredImage decode_all(const VImage& image) {
+  Opened opened = prepare(image);
+  StoredImage stored{allocate(opened.shape), std::move(opened.profile)};
+  std::visit([&](auto& samples) { render(opened, samples.view()); }, stored.samples);
+  return stored;
+}
+
+/// libjpeg only warns where it fills the rest with grey or with noise, but it also warns of
+/// harmless things that some cameras always do, such as padding.
+bool loses_pixels(std::string_view warning) {
+  constexpr std::string_view kSigns[] = {"remature end", "bad Huffman", "bad arithmetic",
+                                         "instead of RST"};
+  return std::ranges::any_of(kSigns, [&](auto sign) { return warning.find(sign) != warning.npos; });
+}
+
+[[noreturn]] void refuse_damaged(PhotoFormat format, const std::string& detail) {
   if (detail == "tiff2vips: samples out of range") {
     throw InputError("its samples have more than 32 bits; save it with 32-bit floats");
   }
@@ -170,16 +184,22 @@ void render(const Opened& opened, ImageView<T> upright) {
 PhotoShape decode_shape(const fs::path& path, PhotoFormat format) try {
   return prepare(open(path, format)).shape;
 } catch (const vips::VError&) {
-  refuse_damaged(format);
+  refuse_damaged(format, take_libvips_error());
 }
 
 StoredImage decode(const fs::path& path, PhotoFormat format) try {
-  Opened opened = prepare(open(path, format));
-  StoredImage stored{allocate(opened.shape), std::move(opened.profile)};
-  std::visit([&](auto& samples) { render(opened, samples.view()); }, stored.samples);
-  return stored;
+  if (format == PhotoFormat::kJpeg) {
+    try {
+      return decode_all(open(path, format, VIPS_FAIL_ON_WARNING));
+    } catch (const vips::VError&) {
+      if (const std::string detail = take_libvips_error(); loses_pixels(detail)) {
+        refuse_damaged(format, detail);
+      }
+    }
+  }
+  return decode_all(open(path, format));
 } catch (const vips::VError&) {
-  refuse_damaged(format);
+  refuse_damaged(format, take_libvips_error());
 }
 
 }  // namespace smalti::photo

@@ -28,7 +28,7 @@ void display_row(const std::uint16_t* from, std::uint8_t* to, int width, int cha
 }
 
 /// Floats have no fixed range. Most run to 1, with highlights somewhat beyond; the others are
-/// 8-bit or 16-bit values that were converted as they stood.
+/// 8-bit, 16-bit or 32-bit values that were converted as they stood.
 float white_level(std::span<const float> samples) {
   if (!std::ranges::all_of(samples, [](float v) { return std::isfinite(v); })) {
     throw InputError("it holds NaN or infinity, which is no colour");
@@ -38,7 +38,8 @@ float white_level(std::span<const float> samples) {
            std::ssize(samples) / 100;
   };
   if (!beyond(8)) return 1;
-  return beyond(512) ? 65535 : 255;
+  if (!beyond(512)) return 255;
+  return beyond(0x1p17F) ? 0x1p32F : 65535;
 }
 
 void display(const Picture& from, std::span<const std::uint8_t> profile, Picture& to) {
