@@ -20,9 +20,11 @@ constexpr Entry kCommands[] = {
     {"saliency", "Find the object in photos or a video: a map, mask, cut-out or crop"},
     {"bilateral", "Smooth a picture or a video, and keep its edges"},
     {"depth", "Clean, fill or enlarge a depth map or a depth video, guided by colour"},
+    {"nuclei", "Find every nucleus of a slide or a picture, as an ellipse"},
     {"score synth", "Compare a synthesised volume with the truth"},
     {"score saliency", "Compare saliency maps with true masks"},
     {"score depth", "Compare depth with the truth"},
+    {"score nuclei", "Compare detected nuclei with a label image"},
     {"devices", "List the processor and the GPUs"},
     {"demo", "Run every method on generated samples"},
 };

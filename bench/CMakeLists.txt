@@ -9,4 +9,5 @@ target_include_directories(bench-synth PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(bilateral)
 add_subdirectory(depth)
+add_subdirectory(nuclei)
 add_subdirectory(saliency)

@@ -2,6 +2,8 @@ find_package(PkgConfig REQUIRED)
 
 smalti_library(files SOURCES file_writer.cc output_file.cc PUBLIC smalti_core)
 
+add_subdirectory(nuclei)
 add_subdirectory(photo)
+add_subdirectory(slide)
 add_subdirectory(video)
 add_subdirectory(volume)
