@@ -1,0 +1,42 @@
+// Takes a job's nuclei as a stream, and makes all its outputs and statistics.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/nuclei/source.h"
+#include "smalti/image.h"
+#include "smalti/nuclei.h"
+#include "smalti/nuclei_results.h"
+
+namespace smalti {
+
+class ResultSink {
+ public:
+  /// Reads the regions and declares the outputs, none of which may be the slide, a region or one of
+  /// `other_inputs`. Throws InputError for anything wrong with the options, and touches no file
+  /// until nuclei arrive.
+  ResultSink(const NucleiResultOptions& options, NucleiSource source,
+             const std::vector<std::filesystem::path>& other_inputs = {});
+  /// Without finish(), leaves no output.
+  ~ResultSink();
+
+  /// False only if no nucleus centred in these full-resolution pixels is of use: they lie outside
+  /// the region and the normal region. Any thread may call it at any time.
+  bool wants(const Rectangle& pixels) const;
+
+  /// The next nuclei, in batches of any size, one call at a time. Those outside the region are
+  /// dropped here. It uses the job's threads through parallel_for().
+  void add(std::span<const Nucleus> nuclei);
+
+  /// Completes the outputs, and moves them into place together.
+  NucleiStatistics finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace smalti
