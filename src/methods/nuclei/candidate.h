@@ -1,6 +1,7 @@
 // A birth: all that the competition and the results need to know of the pixels.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,19 +13,25 @@ namespace smalti::nuclei {
 /// Lengths are in 256ths of a working pixel.
 constexpr int kSubpixels = 256;
 /// No semi-axis is longer, in working pixels.
-constexpr int kLongestSemiAxis = 32;
+constexpr int kLongestSemiAxis = 40;
+/// A centre lies at most this many working pixels outside the tile that gave birth to it.
+constexpr int kFarthestStray = 8;
+constexpr int kHalfTurn = 65536;
+constexpr int kBestScore = 65535;
+constexpr int kUnitDensity = 4096;
 
 struct Candidate {
   std::int32_t x = 0;  ///< From the frame's corner. The centre lies inside the frame.
   std::int32_t y = 0;
   std::uint16_t semi_major = 0;
   std::uint16_t semi_minor = 0;
-  std::uint16_t angle = 0;        ///< In 65536ths of pi.
-  std::uint16_t score = 0;        ///< In 65535ths. The energy is its negative.
-  std::int16_t haematoxylin = 0;  ///< In 4096ths.
+  std::uint16_t angle = 0;        ///< Below kHalfTurn.
+  std::uint16_t score = 0;        ///< Up to kBestScore.
+  std::int16_t haematoxylin = 0;  ///< Times kUnitDensity.
   std::uint16_t iteration = 0;    ///< In which it is born.
 
-  bool operator==(const Candidate&) const = default;
+  /// From left to right.
+  auto operator<=>(const Candidate&) const = default;
 };
 
 /// The same on every machine.

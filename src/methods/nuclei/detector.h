@@ -22,17 +22,6 @@
 
 namespace smalti::nuclei {
 
-/// The image that pixels are read from: the slide itself, a level of its pyramid, or either one
-/// decoded at a reduced scale. Its corner is the slide's. It is fastest where its downsample is the
-/// frame's scale, or half of it.
-struct Level {
-  int width = 0;
-  int height = 0;
-  /// Full-resolution pixels to one of its own.
-  double downsample_x = 1;
-  double downsample_y = downsample_x;
-};
-
 class Model;
 
 /// Any number of threads may use one at once.
@@ -54,11 +43,14 @@ class Detector {
   /// The level's pixels that a tile needs, with its margin. They lie inside the level.
   Rectangle source(std::size_t tile, const Level& level) const;
 
-  /// The births whose places lie in a tile, from the pixels of source(), with 1 to 4 channels. What
-  /// is transparent or black counts as glass. It runs on the calling thread alone.
+  /// The births whose places lie in a tile, from the pixels of source(), with 1 to 4 channels. Glass,
+  /// ink and what is black or transparent give none. It runs on the calling thread alone.
   std::vector<Candidate> candidates(std::size_t tile, const Level& level, PictureView pixels) const;
 
  private:
+  /// A tile with its margin, in working pixels. It may reach past the frame.
+  Rectangle window(std::size_t tile) const;
+
   Frame frame_;
   NucleiOptions options_;
   TileGrid grid_;

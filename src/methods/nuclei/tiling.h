@@ -15,6 +15,8 @@ constexpr int kDefaultTileSize = 1024;
 /// The longest side of a slide, in working pixels: half a metre.
 constexpr int kLongestSide = 1 << 20;
 
+constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
+
 /// A slide's working pixels. The first one's corner is that of the first full-resolution pixel.
 struct Frame {
   /// Throws InputError for a pixel size or a size that cannot be a slide's.
@@ -29,6 +31,17 @@ struct Frame {
   double scale_y;
   int width;
   int height;
+};
+
+/// The image that pixels are read from: the slide itself, a level of its pyramid, or either one
+/// decoded at a reduced scale. Its corner is the slide's. It is fastest where its downsample is the
+/// frame's scale, or half of it.
+struct Level {
+  int width = 0;
+  int height = 0;
+  /// Full-resolution pixels to one of its own.
+  double downsample_x = 1;
+  double downsample_y = downsample_x;
 };
 
 /// Tiles are numbered row by row.

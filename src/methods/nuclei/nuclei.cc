@@ -1,0 +1,73 @@
+#include "smalti/nuclei.h"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "core/execution.h"
+#include "core/image_checks.h"
+#include "core/option_types.h"
+#include "methods/nuclei/competition.h"
+#include "methods/nuclei/detector.h"
+
+namespace smalti {
+namespace {
+
+/// Smaller tiles spend more on margins, and are worth it where threads would else be idle.
+int tile_size_for(const nuclei::Frame& frame, std::size_t threads) {
+  int side = nuclei::kDefaultTileSize;
+  while (threads > 1 && side > 256 && nuclei::TileGrid(frame, side).size() < 2 * threads) side /= 2;
+  return side;
+}
+
+}  // namespace
+
+OptionTable option_table(NucleiOptions& options) {
+  return {
+      preset_option(options.preset),
+      number_option("min-score", "The least score of a nucleus; lower finds more, and more wrongly",
+                    options.min_score, 0.15, 0.99),
+      number_option("overlap",
+                    "The part of the smaller of two nuclei that they may share; 0.35, or 0.2 with "
+                    "the paper's preset",
+                    options.overlap, 0, 0.9),
+      integer_option("iterations", "Rounds of birth and death; 4, or 16 with the paper's preset",
+                     options.iterations, 1, 200),
+      integer_option("seed", "Keys the random births and deaths", options.seed, 0, INT_MAX),
+      integer_option("tile-size", "A tile's side in pixels of 0.5 um; it does not change the result",
+                     options.tile_size, 1, 8192),
+  };
+}
+
+NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOptions& options,
+                           const Context& context) {
+  require_image(picture, 4, "the picture");
+  const nuclei::Frame frame(picture.width, picture.height, pixel);
+  const nuclei::Level level{picture.width, picture.height};
+  NucleiResult result;
+  run_on_processor("nuclei", context, [&] {
+    const std::size_t threads = thread_count(context);
+    NucleiOptions tiled = options;
+    tiled.tile_size = options.tile_size.value_or(tile_size_for(frame, threads));
+    const nuclei::Detector detector(frame, tiled);
+    nuclei::Competition competition(detector, [&](std::span<const Nucleus> found) {
+      result.nuclei.insert(result.nuclei.end(), found.begin(), found.end());
+    });
+
+    const std::size_t tiles = detector.grid().size();
+    Progress progress(context, "nuclei", tiles);
+    for (std::size_t first = 0; first < tiles;) {
+      std::vector<std::vector<nuclei::Candidate>> batch(std::min(32 * threads, tiles - first));
+      parallel_for(batch.size(), [&](std::size_t i) {
+        const PictureView pixels = picture.crop(detector.source(first + i, level));
+        batch[i] = detector.candidates(first + i, level, pixels);
+        progress.advance();
+      });
+      for (auto& candidates : batch) competition.add(first++, std::move(candidates));
+    }
+    result.summary = competition.finish();
+  });
+  return result;
+}
+
+}  // namespace smalti
