@@ -5,13 +5,15 @@
 #include <utility>
 #include <vector>
 
+#include "smalti/nuclei.h"
+
 namespace smalti {
 
 struct NucleiSource {
   std::string slide;  ///< An absolute path.
   int width = 0;      ///< In pixels at full resolution.
   int height = 0;
-  double mpp = 0;
+  PixelSize pixel;
   /// Where the scanned area starts. GeoJSON counts pixels from there, as QuPath does.
   int bounds_x = 0;
   int bounds_y = 0;
