@@ -1,0 +1,90 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <stdexcept>
+#include <string>
+
+#include "methods/nuclei/birth_map/birth_map.h"
+#include "methods/nuclei/birth_map/convolve.h"
+#include "methods/nuclei/birth_map/network.h"
+#include "plain.h"
+#include "support/targets.h"
+
+namespace smalti::birth_map {
+namespace {
+
+void expect_plain_row(const Layer& layer, const Picture& in) {
+  const Picture expected = plain_layer(layer, in, 0);
+  std::vector<const std::uint8_t*> rows(in.height());
+  for (int y = 0; y < in.height(); ++y) rows[y] = in.row(y);
+  on_every_target([&] {
+    std::vector<std::uint8_t> out(expected.samples().size());
+    convolve_row(layer, rows.data(), expected.width(), out.data());
+    EXPECT_TRUE(std::ranges::equal(out, expected.samples())) << "width " << expected.width();
+  });
+}
+
+Picture random_input(std::mt19937& random, const Shape& shape, int width) {
+  return random_bytes(random, (width - 1) * shape.stride + shape.side, shape.side, shape.inputs);
+}
+
+TEST(BirthMapLayer, EqualsPlainLoopsAtEveryWidth) {
+  std::mt19937 random(1);
+  Weights weights = parse_weights(weights_file());
+  for (Layer& layer : weights.layers) {
+    for (auto& weight : layer.weights) weight = random() % (2 * kMostWeight + 1) - kMostWeight;
+    for (auto& shift : layer.shifts) shift = random() % 14;
+    for (const int width : {1, 3, 4, 5, 11, 12, 13, 25}) {
+      expect_plain_row(layer, random_input(random, layer.shape, width));
+    }
+  }
+}
+
+TEST(BirthMapLayer, DoesNotSaturateAtTheLargestProducts) {
+  std::mt19937 random(2);
+  Weights weights = parse_weights(weights_file());
+  for (Layer& layer : weights.layers) {
+    Picture in = random_input(random, layer.shape, 13);
+    std::ranges::fill(in.samples(), 255);
+    const int taps = layer.weights.size() / layer.shape.outputs;
+    for (const int weight : {-kMostWeight, kMostWeight}) {
+      std::ranges::fill(layer.weights, weight);
+      std::ranges::fill(layer.biases, 100 - taps * weight * 255);
+      std::ranges::fill(layer.shifts, 0);
+      expect_plain_row(layer, in);
+    }
+  }
+}
+
+TEST(BirthMapNetwork, EqualsPlainLoopsOverTheWholeWindow) {
+  std::mt19937 random(3);
+  const Weights weights = parse_weights(weights_file());
+  const Picture window = random_bytes(random, 2 * kMargin + 8, 2 * kMargin + 40, 3);
+  const Picture expected = plain_network(weights, window);
+  constexpr int kFirst = kMargin / kFeatureStride - 1;
+  on_every_target([&] {
+    Network network(weights, window);
+    ASSERT_EQ(network.width(), expected.width() - 2 * kFirst);
+    for (int y = 0; y < expected.height() - 2 * kFirst; ++y) {
+      const std::uint8_t* row = network.row(y);
+      EXPECT_TRUE(std::equal(row, row + network.width() * kFeatures, &expected(kFirst, kFirst + y)))
+          << "row " << y;
+    }
+  });
+}
+
+TEST(BirthMapWeights, AreRefusedUnlessTheyFitTheCode) {
+  const std::string file(weights_file());
+  EXPECT_THROW(parse_weights(file.substr(0, file.size() - 1)), std::logic_error);
+  EXPECT_THROW(parse_weights(file + '\0'), std::logic_error);
+  // The magic, the version, a layer's side, and a weight that could saturate.
+  for (const int place : {0, 4, 8, 24}) {
+    std::string changed = file;
+    changed[place] = kMostWeight + 1;
+    EXPECT_THROW(parse_weights(changed), std::logic_error) << place;
+  }
+}
+
+}  // namespace
+}  // namespace smalti::birth_map
