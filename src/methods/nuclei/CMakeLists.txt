@@ -1,9 +1,8 @@
 smalti_library(nuclei
-  SOURCES bhattacharyya.cc candidate.cc competition.cc detector.cc ellipse.cc learned_model.cc
-          nuclei.cc process.cc published_model.cc resampler.cc resampler_kernels.cc stain.cc
-          tiling.cc
+  SOURCES bhattacharyya.cc blobs.cc candidate.cc competition.cc detector.cc ellipse.cc
+          learned_model.cc nuclei.cc process.cc published_model.cc resampler.cc
+          resampler_kernels.cc stain.cc tiling.cc
   PUBLIC smalti_core
-  PRIVATE $<TARGET_NAME_IF_EXISTS:smalti_birth_map> smalti_simd)
+  PRIVATE smalti_birth_map smalti_simd)
 # Fused multiply-adds would make results depend on the processor.
 target_compile_options(smalti_nuclei PRIVATE -ffp-contract=off)
-target_compile_definitions(smalti_nuclei PRIVATE HAS_BIRTH_MAP=$<TARGET_EXISTS:smalti_birth_map>)

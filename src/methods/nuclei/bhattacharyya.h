@@ -18,9 +18,9 @@ struct Sampling {
   static constexpr int kInsidePairs = 12;
   static constexpr int kRingPairs = 10;
   /// From the ellipse to the ring's samples, in pixels.
-  static inline float kRingGap = 1;
+  static constexpr float kRingGap = 1.5F;
   /// Added to both variances, so that two flat areas are not infinitely far apart.
-  static inline float kNoise = 25;
+  static constexpr float kNoise = 40;
 
   Sampling();
 

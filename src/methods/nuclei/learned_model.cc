@@ -56,11 +56,7 @@ class LearnedModel final : public Model {
 }  // namespace
 
 std::unique_ptr<Model> learned_model(const NucleiOptions& options) {
-#if HAS_BIRTH_MAP
   return std::make_unique<LearnedModel>(options);
-#else
-  return published_model(options);
-#endif
 }
 
 }  // namespace smalti::nuclei

@@ -28,7 +28,7 @@ OptionTable option_table(NucleiOptions& options) {
       number_option("min-score", "The least score of a nucleus; lower finds more, and more wrongly",
                     options.min_score, 0.15, 0.99),
       number_option("overlap",
-                    "The part of the smaller of two nuclei that they may share; 0.35, or 0.2 with "
+                    "The part of the smaller of two nuclei that they may share; 0.35, or 0.05 with "
                     "the paper's preset",
                     options.overlap, 0, 0.9),
       integer_option("iterations", "Rounds of birth and death; 4, or 16 with the paper's preset",

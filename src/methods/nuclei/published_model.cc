@@ -1,63 +1,27 @@
 // The model as published: Poisson births with random marks, scored by the Bhattacharyya distance.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "methods/nuclei/bhattacharyya.h"
+#include "methods/nuclei/blobs.h"
 #include "methods/nuclei/model.h"
 #include "methods/nuclei/random.h"
-#include "methods/nuclei/stain.h"
 
 namespace smalti::nuclei {
 namespace {
 
-double P(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; }
+/// The marks' limits, in pixels.
+constexpr int kShortestMajor = 5;
+constexpr int kLongestMajor = 16;
+constexpr float kShortestMinor = 3.5F;
+/// d0, the distance at which the energy is 0.
+constexpr double kThreshold = 0.3;
+/// Over all iterations, at a pixel where the birth map is 1.
+constexpr double kBirthsPerPlace = 12;
 
-/// The marks: the semi-major axis in pixels, and the semi-minor axis over it.
-double kShortest, kLongest, kFlattest, kThreshold, kContrast, kWr, kWg, kWb, kGamma,kMinMinor;
-int kNear, kFar, kPeak;
 constexpr int kMargin = 24;
-
-Image<std::uint8_t> darkness_of(PictureView window) {
-  Image<std::uint8_t> darkness(window.width, window.height);
-  std::array<int, 256> r, g, b;
-  for (int i = 0; i < 256; ++i) {
-    const double v = kGamma == 0 ? densities()[i] / 4096.0 * 160 : 255 * (1 - std::pow(i / 255.0, kGamma));
-    r[i] = v * kWr * 256; g[i] = v * kWg * 256; b[i] = v * kWb * 256;
-  }
-  for (int y = 0; y < window.height; ++y) {
-    const std::uint8_t* rgb = window.row(y);
-    std::uint8_t* out = darkness.row(y);
-    for (int x = 0; x < window.width; ++x, rgb += 3) out[x] = std::clamp((r[rgb[0]] + g[rgb[1]] + b[rgb[2]]) >> 8, 0, 255);
-  }
-  return darkness;
-}
-
-/// Sums over squares, from a table of the sums above and to the left of each corner.
-class SquareSums {
- public:
-  explicit SquareSums(ImageView<const std::uint8_t> image)
-      : corners_(image.width + 1, image.height + 1) {
-    std::fill_n(corners_.row(0), corners_.width(), 0);
-    for (int y = 0; y < image.height; ++y) {
-      const std::uint8_t* in = image.row(y);
-      const std::uint32_t* above = corners_.row(y);
-      std::uint32_t* out = corners_.row(y + 1);
-      std::uint32_t sum = out[0] = 0;
-      for (int x = 0; x < image.width; ++x) out[x + 1] = above[x + 1] + (sum += in[x]);
-    }
-  }
-
-  float mean(int x, int y, int radius) const {
-    const std::uint32_t sum = corners_(x + radius + 1, y + radius + 1) - corners_(x - radius, y + radius + 1) -
-                              corners_(x + radius + 1, y - radius) + corners_(x - radius, y - radius);
-    return static_cast<float>(sum) / static_cast<float>((2 * radius + 1) * (2 * radius + 1));
-  }
-
- private:
-  Image<std::uint32_t> corners_;  // They wrap round, which a difference undoes.
-};
+static_assert(kMargin > kBlobReach && kMargin > kLongestMajor + Sampling::kRingGap + 2);
 
 /// Draws whole numbers from 0 up, in proportion to their weights.
 class Lottery {
@@ -67,26 +31,24 @@ class Lottery {
     for (const double sum : weights) ends_.push_back(std::lround(sum / weights.back() * 65536));
   }
 
-  int operator()(std::uint64_t bits) const {
-    return static_cast<int>(std::ranges::upper_bound(ends_, bits & 65535) - ends_.begin());
+  int operator()(std::uint16_t bits) const {
+    return static_cast<int>(std::ranges::upper_bound(ends_, bits) - ends_.begin());
   }
 
  private:
-  std::vector<std::uint32_t> ends_;
+  std::vector<int> ends_;
 };
 
 Lottery poisson(double mean) {
   std::vector<double> weights = {1};
-  while (static_cast<double>(weights.size()) < 4 * mean + 8) {
-    weights.push_back(weights.back() * mean / static_cast<double>(weights.size()));
-  }
+  for (int count = 1; count < 4 * mean; ++count) weights.push_back(weights.back() * mean / count);
   return Lottery(std::move(weights));
 }
 
-std::vector<double> values_of(const Geometric& series, int iterations) {
-  std::vector<double> values(iterations);
-  for (int i = 0; i < iterations; ++i) values[i] = series.at(i, iterations);
-  return values;
+Lottery in_proportion_to(const Geometric& series, int iterations) {
+  std::vector<double> weights(iterations);
+  for (int i = 0; i < iterations; ++i) weights[i] = series.at(i, iterations);
+  return Lottery(std::move(weights));
 }
 
 /// (1 - U) / 2, for the published energy U.
@@ -100,77 +62,72 @@ double distance_of(double score) {
   return kThreshold * (score < 0.5 ? 2 * score : 1 - 3 * std::log(2 - 2 * score));
 }
 
+/// From the low 48 bits. Small ellipses are the more common, and few are twice as long as wide.
 Candidate marks_of(std::uint64_t bits) {
-  const auto uniform = [&](int field) { return static_cast<float>((bits >> (16 * field)) & 65535) / 65536; };
-  const float size = uniform(0);
-  const float major = kShortest + (kLongest - kShortest) * (kPeak ? size * size : size);
-  const float minor = std::max<float>(kMinMinor, major * (kFlattest + (1 - kFlattest) * uniform(1)));
+  const float size = static_cast<float>(bits & 65535) / 65536;
+  const float aspect = 0.5F + static_cast<float>((bits >> 16) & 65535) / (2 * 65536);
+  const float major = kShortestMajor + (kLongestMajor - kShortestMajor) * size * size;
+  const float minor = std::max(kShortestMinor, major * aspect);
   return {.semi_major = static_cast<std::uint16_t>(major * kSubpixels),
           .semi_minor = static_cast<std::uint16_t>(minor * kSubpixels),
           .angle = static_cast<std::uint16_t>(bits >> 32)};
+}
+
+void set_trial(Trials& trials, int index, std::int32_t centre, const Candidate& marks) {
+  const Point along = direction(marks.angle);
+  trials.centre[index] = centre;
+  trials.major[index] = static_cast<float>(marks.semi_major) / kSubpixels;
+  trials.minor[index] = static_cast<float>(marks.semi_minor) / kSubpixels;
+  trials.cos[index] = along.x;
+  trials.sin[index] = along.y;
 }
 
 class PublishedModel final : public Model {
  public:
   explicit PublishedModel(const NucleiOptions& options)
       : Model({.name = "published 1",
-               .defaults = {.min_score = 0.5, .overlap = P("OV", 0.2), .iterations = (int)P("IT", 16)},
+               .defaults = {.min_score = 0.5, .overlap = 0.05, .iterations = 16},
                .alignment = 1,
                .margin = kMargin,
-               .longest_semi_axis = 16,
-               .delta = {1, P("DL", 0.02)},
-               .beta = {P("B0", 50), P("B1", 500)},
+               .longest_semi_axis = kLongestMajor,
+               .delta = {1, 0.01},
+               .beta = {50, 500},
                .rebirth = false},
               options),
-        count_(poisson(P("N", 4))),
-        iteration_(values_of(traits().delta, settings().iterations)) {
-    kShortest = P("A0", 4); kLongest = P("A1", 14); kFlattest = P("FL", 0.5); kThreshold = P("D0", 0.45);
-    kContrast = P("C", 12); kWr = P("WR", 1); kWg = P("WG", 0); kWb = P("WB", 0); kGamma = P("GA", 1);
-    kNear = P("NE", 2); kFar = P("FA", 12); kPeak = P("PK", 1); kMinMinor = P("MM", 2.5);
-    Sampling::kRingGap = P("GAP", 2); Sampling::kNoise = P("NO", 25);
-  }
+        count_(poisson(kBirthsPerPlace)),
+        iteration_(in_proportion_to(traits().delta, settings().iterations)) {}
 
   std::vector<Candidate> births(PictureView window, const Rectangle& place) const override {
-    const Image<std::uint8_t> darkness = darkness_of(window);
-    const SquareSums sums(darkness);
-    const double least_score = settings().min_score * kBestScore;
+    const Blobs blobs = find_blobs(window, kMargin);
+    // A little low: the score itself decides.
     const auto least_distance = static_cast<float>(0.99 * distance_of(settings().min_score));
 
     std::vector<Candidate> births;
     Trials trials;
-    trials.centre.fill(kMargin * window.width + kMargin);
     std::array<std::uint64_t, Trials::kSize> draws{};
     int count = 0;
     const auto score_trials = [&] {
-      measure_distances(darkness, count, trials);
+      measure_distances(blobs.darkness, count, trials);
       for (int i = 0; i < count; ++i) {
-        if (trials.distance[i] <= least_distance) continue;
+        if (trials.distance[i] < least_distance) continue;
         Candidate birth = marks_of(draws[i]);
         birth.x = trials.centre[i] % window.width * kSubpixels + kSubpixels / 2;
         birth.y = trials.centre[i] / window.width * kSubpixels + kSubpixels / 2;
         birth.score = score_of(trials.distance[i]);
         birth.iteration = iteration_(draws[i] >> 48);
-        if (birth.score >= least_score) births.push_back(birth);
+        if (birth.score >= settings().min_score * kBestScore) births.push_back(birth);
       }
       count = 0;
     };
 
     const std::uint64_t key = draw(settings().seed, 0);
-    for (int y = kMargin; y < window.height - kMargin; ++y) {
-      for (int x = kMargin; x < window.width - kMargin; ++x) {
-        if (sums.mean(x, y, kNear) - sums.mean(x, y, kFar) < kContrast) continue;
-        const std::uint64_t here = draw_at(key, place.x + x, place.y + y);
-        for (int left = count_(here); left > 0; --left) {
-          draws[count] = draw(here, left);
-          const Candidate marks = marks_of(draws[count]);
-          const Point along = direction(marks.angle);
-          trials.centre[count] = y * window.width + x;
-          trials.major[count] = static_cast<float>(marks.semi_major) / kSubpixels;
-          trials.minor[count] = static_cast<float>(marks.semi_minor) / kSubpixels;
-          trials.cos[count] = along.x;
-          trials.sin[count] = along.y;
-          if (++count == Trials::kSize) score_trials();
-        }
+    for (const std::int32_t centre : blobs.places) {
+      const std::uint64_t here =
+          draw_at(key, place.x + centre % window.width, place.y + centre / window.width);
+      for (int left = count_(here); left > 0; --left) {
+        draws[count] = draw(here, left);
+        set_trial(trials, count, centre, marks_of(draws[count]));
+        if (++count == Trials::kSize) score_trials();
       }
     }
     score_trials();
@@ -178,7 +135,7 @@ class PublishedModel final : public Model {
   }
 
  private:
-  /// A pixel's births in all iterations together, and the iteration of each. That is a Poisson
+  /// A place's births in all iterations together, and the iteration of each. That is a Poisson
   /// process in each iteration, with an intensity in proportion to its delta.
   Lottery count_;
   Lottery iteration_;
