@@ -1,0 +1,1 @@
+smalti_subcommand(score-nuclei score_nuclei.cc smalti_nuclei_results)

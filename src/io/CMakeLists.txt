@@ -2,6 +2,9 @@ find_package(PkgConfig REQUIRED)
 
 smalti_library(files SOURCES file_writer.cc output_file.cc PUBLIC smalti_core)
 
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+smalti_library(gzip SOURCES gzip_writer.cc PUBLIC smalti_files PRIVATE PkgConfig::isal)
+
 add_subdirectory(nuclei)
 add_subdirectory(photo)
 add_subdirectory(slide)

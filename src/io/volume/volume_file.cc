@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "io/file_writer.h"
+#include "io/gzip_writer.h"
 #include "io/volume/byte_reader.h"
 #include "io/volume/formats.h"
-#include "io/volume/gzip_writer.h"
 #include "io/volume/text.h"
 #include "io/volume/voxels.h"
 #include "smalti/error.h"

@@ -1,0 +1,1 @@
+smalti_library(nuclei_scores SOURCES scores.cc PUBLIC smalti_core)

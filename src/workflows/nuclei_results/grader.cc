@@ -1,0 +1,84 @@
+#include "workflows/nuclei_results/grader.h"
+
+#include <fmt/format.h>
+
+#include "smalti/error.h"
+
+namespace smalti {
+namespace {
+
+/// The median of fewer says too little about normal tissue to hang a grade on.
+constexpr std::int64_t kFewestNormal = 10;
+
+int grade_of(std::int64_t enlarged, std::int64_t counted) {
+  if (100 * enlarged <= 30 * counted) return 1;
+  return 100 * enlarged <= 60 * counted ? 2 : 3;
+}
+
+}  // namespace
+
+std::optional<Region> read_optional_region(const std::string& path, const NucleiSource& source) {
+  if (path.empty()) return std::nullopt;
+  return read_region(path, source);
+}
+
+Grader::Grader(const GradeOptions& options, const NucleiSource& source) : options_(options) {
+  validate(option_table(options_));
+  if (options.normal_area && !options.normal_region.empty()) {
+    throw InputError("give --normal-area or --normal-region, not both");
+  }
+  region_ = read_optional_region(options.region, source);
+  normal_region_ = read_optional_region(options.normal_region, source);
+}
+
+bool Grader::needs(const Rectangle& pixels) const {
+  return normal_region_ && normal_region_->may_touch(pixels);
+}
+
+bool Grader::add(const Nucleus& nucleus, bool kept) {
+  if (kept) ++kept_;
+  if (options_.min_area && nucleus.area < *options_.min_area) return false;
+  if (const std::optional<double> most = options_.max_elongation) {
+    // From the eccentricity, which is that on the slide even if pixels are not square.
+    if (nucleus.eccentricity * nucleus.eccentricity > 1 - 1 / (*most * *most)) return false;
+  }
+  if (normal_region_ && normal_region_->contains(nucleus.x, nucleus.y)) {
+    normal_.add(nucleus.area);
+    return false;
+  }
+  if (!kept || (region_ && !region_->contains(nucleus.x, nucleus.y))) return false;
+  counted_.add(nucleus.area);
+  return true;
+}
+
+NucleiStatistics Grader::statistics() const {
+  NucleiStatistics result{.nuclei = kept_, .counted = counted_.total()};
+  std::optional<double> normal_area = options_.normal_area;
+  if (normal_.total() >= kFewestNormal) {
+    normal_area = normal_.percentile(50);
+  } else if (normal_region_) {
+    result.grade_failure =
+        fmt::format("there is no grade: {} holds {} nuclei within the limits, and needs {} or more",
+                    options_.normal_region, normal_.total(), kFewestNormal);
+  }
+  if (result.counted == 0) {
+    if (normal_area) {
+      result.grade_failure =
+          fmt::format("there is no grade: none of the {} nuclei is within the limits{}", kept_,
+                      normal_region_ ? " and outside the normal region" : "");
+    }
+    return result;
+  }
+  result.sizes = counted_.distribution();
+  const double threshold = options_.factor * normal_area.value_or(result.sizes->median);
+  result.enlarged_above = threshold;
+  if (normal_area) {
+    const std::int64_t enlarged = counted_.over(threshold);
+    result.grade = {*normal_area, normal_.total(), enlarged,
+                    static_cast<double>(enlarged) / static_cast<double>(result.counted),
+                    grade_of(enlarged, result.counted)};
+  }
+  return result;
+}
+
+}  // namespace smalti

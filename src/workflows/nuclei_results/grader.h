@@ -1,0 +1,38 @@
+// The statistics of a stream of nuclei.
+#pragma once
+
+#include <optional>
+
+#include "io/nuclei/region.h"
+#include "smalti/nuclei_statistics.h"
+#include "workflows/nuclei_results/area_counts.h"
+
+namespace smalti {
+
+/// read_region(), or nothing for an empty path.
+std::optional<Region> read_optional_region(const std::string& path, const NucleiSource& source);
+
+class Grader {
+ public:
+  /// Reads the regions. Throws InputError for options that contradict each other.
+  Grader(const GradeOptions& options, const NucleiSource& source);
+
+  /// Whether the normal region may reach into these pixels.
+  bool needs(const Rectangle& pixels) const;
+
+  /// Takes every nucleus, rounded(), since those that are not `kept` for the outputs may still be
+  /// normal tissue. Returns whether it is counted.
+  bool add(const Nucleus& nucleus, bool kept);
+
+  NucleiStatistics statistics() const;
+
+ private:
+  GradeOptions options_;
+  std::optional<Region> region_;
+  std::optional<Region> normal_region_;
+  std::int64_t kept_ = 0;
+  AreaCounts counted_;
+  AreaCounts normal_;
+};
+
+}  // namespace smalti
