@@ -12,7 +12,7 @@ CELL = 2
 CELLS = SIZE // CELL
 # The width of a nucleus's peak, as a share of its semi-axes, and its least width in pixels.
 PEAK_WIDTH = 0.36
-LEAST_PEAK_WIDTH = 1.0
+LEAST_PEAK_WIDTH = 1.2
 
 _Y, _X = (np.mgrid[:CELLS, :CELLS].astype(np.float32) + 0.5) * CELL
 
@@ -31,7 +31,7 @@ class Source:
 def placement(rng: Generator, source: Source) -> Array:
     """An affine map from the tile's pixel indices to the crop, whose first corner is at zero."""
     tile = source.tile
-    zoom = log_uniform(rng, 0.8, 1.2) if source.generated else log_uniform(rng, 0.7, 1.75)
+    zoom = log_uniform(rng, 0.8, 1.2) if source.generated else log_uniform(rng, 0.75, 1.8)
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     stretch = log_uniform(rng, 0.85, 1.18)
@@ -56,6 +56,7 @@ def rescan(rng: Generator, pixels: Array, generated: bool) -> Array:
     density = np.maximum(cv2.LUT(pixels, DENSITY_OF_BYTE) - rng.uniform(0, 0.09), 1e-3)
     if rng.random() < 0.85:
         gain = log_uniform(rng, 0.55, 2.2) if generated else log_uniform(rng, 0.75, 4)
+        density += (density - cv2.blur(density, (11, 11))) * max(rng.uniform(-0.5, 0.8), 0)
         density = np.maximum(cv2.transform(density, restain(rng)), 1e-3)
         density = np.exp(np.log(density * 2) * log_uniform(rng, 0.8, 1.35)) * (gain / 2)
     light = (255 * np.exp(-density)).astype(np.float32)

@@ -15,8 +15,8 @@ from torch import Tensor
 from torch.nn import functional
 
 BATCH = 8
-GENERATED_IN_BATCH = 3
-RATE = 0.006
+GENERATED_IN_BATCH = 4
+RATE = 0.005
 # TNBC patients whose tiles are kept for evaluation.
 LEFT_OUT = ["03", "09"]
 
@@ -44,14 +44,13 @@ class Examples:
 
 
 def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy of the peaks, and absolute errors of the ellipses near them. Cells are weighted
-    so that a large nucleus counts little more than a small one."""
+    """Cross-entropy of the peaks, and absolute errors of the ellipses near them. The errors are
+    weighted so that a large nucleus counts little more than a small one."""
     height, radius = targets[:, 0], targets[:, 3].exp()
     share = (6 / radius).clamp(max=2.5)
     logits, rest = outputs.split([1, 5], dim=1)
-    weights = torch.where(height > 0.05, share, 1.0)
-    peaks = functional.binary_cross_entropy_with_logits(logits[:, 0], height, weights)
-    near = height * height * share * share * (height > 0.2)
+    peaks = functional.binary_cross_entropy_with_logits(logits[:, 0], height)
+    near = height * height * share**1.5 * (height > 0.2)
     factors = torch.stack([near / radius] * 2 + [near * 2] + [near * 1.4] * 2, dim=1)
     return peaks + 5 * ((rest - targets[:, 1:]).abs() * factors).mean()
 
@@ -95,7 +94,7 @@ def train(examples: Examples, steps: int, checkpoint: Path) -> Network:
         torch.autograd.backward(loss)
         losses.append(loss.item())
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * min(step / 50, 1, 1.4 * (1 - step / steps))
+            optimiser.param_groups[0]["lr"] = RATE * min(step / 50, 1, 2 * (1 - step / steps))
             optimiser.step()
         network.zero_grad(set_to_none=False)
         if step % 250 == 0 or step == steps:
@@ -113,8 +112,8 @@ def main() -> None:
     parser.add_argument("tnbc", type=Path, help="a folder with images/, labels/ and mpp.csv")
     parser.add_argument("checkpoint", type=Path, help="written as it trains; resumed if it exists")
     parser.add_argument("--leave-out", nargs="*", default=LEFT_OUT, metavar="PATIENT")
-    parser.add_argument("--steps", type=int, default=30000)
-    parser.add_argument("--scenes", type=int, default=400)
+    parser.add_argument("--steps", type=int, default=24000)
+    parser.add_argument("--scenes", type=int, default=320)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

@@ -51,7 +51,7 @@ class Scene:
         self.count = 0
         self.cells = noise(rng, 130) + rng.uniform(-0.5, 1.5)
         self.holes = step((noise(rng, rng.uniform(15, 90)) + noise(rng, 9) * 0.25 - 1.5) * 6)
-        self.chromatin = noise(rng, rng.uniform(2, 3.5)) * 0.7 + noise(rng, 6) * 0.6
+        self.chromatin = noise(rng, rng.uniform(2, 4)) * 0.8 + noise(rng, rng.uniform(5, 9)) * 0.7
         self.wobble = noise(rng, 14)
         self.flow = noise(rng, 200) * 1.2
 
@@ -67,7 +67,7 @@ class Scene:
             plasm *= 1 + walls * rng.uniform(-0.7, 0.4)
         strands = fibres(rng)
         stroma = np.maximum(1 + strands * rng.uniform(0.2, 0.6) + noise(rng, 30) * 0.3, 0.05)
-        plasm_stain = self.counter * rng.uniform(0.1, 0.5) + self.nuclear * rng.uniform(0.05, 0.45)
+        plasm_stain = self.counter * rng.uniform(0.1, 0.5) + self.nuclear * rng.uniform(0.05, 0.55)
         stroma_stain = self.counter * rng.uniform(0.2, 0.8) + self.nuclear * rng.uniform(0, 0.15)
         self.density = (inside * plasm)[..., None] * plasm_stain
         self.density += ((1 - inside) * stroma)[..., None] * stroma_stain
@@ -102,8 +102,8 @@ class Scene:
     def texture(self, depth: Array, window: Window, openness: float, strength: float) -> Array:
         """Haematoxylin in a nucleus, from solid (openness 0) to a rim around a clear middle."""
         rng = self.rng
-        grain = self.chromatin[window] * (0.08 + openness * rng.uniform(0.1, 0.3))
-        rim = np.exp(-np.maximum(depth - 1, 0) / rng.uniform(1, 2.5)) * rng.uniform(0.3, 0.9)
+        grain = self.chromatin[window] * (0.08 + openness * rng.uniform(0.1, 0.35))
+        rim = np.exp(-np.maximum(depth - 1, 0) / rng.uniform(1, 2.5)) * rng.uniform(0.1, 0.8)
         amount = 1 - 0.72 * openness + grain + rim * openness
         if openness > 0.3:
             rows, columns = np.nonzero(depth > 3)
@@ -119,13 +119,13 @@ class Scene:
     ) -> None:
         """Throws nuclei of one kind at the scene, and keeps those that hardly overlap others."""
         rng = self.rng
-        strength = rng.uniform(0.55, 1.5)
+        strength = rng.uniform(0.5, 1.4)
         crowding = rng.uniform(0.02, 0.25)
         halo = rng.uniform(0, 0.8) if rng.random() < 0.3 else 0
         for x, y in rng.integers(BORDER, BORDER + SIZE, (tries, 2)):
             if self.labels[y, x] or self.holes[y, x] > 0.5 or (in_cells and self.cells[y, x] < 0):
                 continue
-            size = min(radius * math.exp(rng.normal(0, 0.2)), 42) * rng.choice([1, 1, 1, 1, 1, 0.6])
+            size = min(radius * math.exp(rng.normal(0, 0.2)), 42) * (1 if rng.random() < 0.9 else 0.6)
             stretch = 1 + (aspect - 1) * rng.uniform(0.1, 1.9)
             window, depth = self.outline(int(x), int(y), float(size), stretch)
             inside = depth > 0
@@ -143,7 +143,17 @@ class Scene:
             self.density[window] *= (1 - np.where(free, hidden, cover * 0.5))[..., None]
             self.density[window] += (cover * amount)[..., None] * stain
             self.count += 1
-            under[(depth > -0.5) & (free | (depth > 2))] = self.count
+            under[(depth > -0.3) & (free | (depth > 2))] = self.count
+
+    def add_debris(self) -> None:
+        """Specks, and the faint shadows of nuclei that lie outside the section."""
+        rng = self.rng
+        for x, y in rng.integers(BORDER, BORDER + SIZE, (rng.integers(10, 80), 2)):
+            speck = rng.random() < 0.5
+            radius = rng.uniform(1, 3) if speck else rng.uniform(4, 12)
+            window, depth = self.outline(int(x), int(y), radius, rng.uniform(1, 2.5))
+            amount = step(depth / (2 if speck else 8)) * rng.uniform(0.3, 1) * (1 if speck else 0.2)
+            self.density[window] += amount[..., None] * self.nuclear
 
     def add_blood(self) -> None:
         rng = self.rng
@@ -177,11 +187,13 @@ def generate(rng: Generator, real: list[Tile]) -> Tile:
         scene.copy_tissue(real[rng.integers(len(real))])
     else:
         scene.paint_tissue()
-    radius = log_uniform(rng, 9, 26)
+    radius = log_uniform(rng, 10, 29)
     tries = int(log_uniform(rng, 0.25, 4) * SIZE**2 / (np.pi * radius**2) / 2)
     scene.add_nuclei(tries, radius, rng.uniform(1.2, 1.9), rng.uniform(0, 1.1), in_cells=True)
     scene.add_nuclei(int(log_uniform(rng, 5, 250)), rng.uniform(6, 10), 1.25, 0.05, in_cells=False)
     scene.add_nuclei(int(log_uniform(rng, 5, 60)), rng.uniform(6, 11), 3, 0.2, in_cells=False)
+    if rng.random() < 0.5:
+        scene.add_debris()
     if rng.random() < 0.3 and not scene.immune:
         scene.add_blood()
     if rng.random() < 0.1:
