@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
-from stains import DENSITY_OF_BYTE, log_uniform, restain
-from tiles import NETWORK_MPP, Array, Tile
+
+from .stains import DENSITY_OF_BYTE, log_uniform, restain
+from .tiles import NETWORK_MPP, Array, Tile
 
 SIZE = 128
 # The birth map has one cell for this many pixels each way.
@@ -64,7 +65,9 @@ def rescan(rng: Generator, pixels: Array, generated: bool) -> Array:
     light += (blurred - light) * float(rng.choice([0, 0, rng.random(), -rng.random()]))
     flare = rng.uniform(0, 0.14)
     white = rng.uniform(0.9, 1.02) + rng.normal(0, 0.012, 3)
-    light = cv2.transform(light, np.column_stack([np.diag(white * (1 - flare)), white * flare * 255]))
+    light = cv2.transform(
+        light, np.column_stack([np.diag(white * (1 - flare)), white * flare * 255])
+    )
     light += (rng.random((SIZE, SIZE, 1), dtype=np.float32) - 0.5) * rng.uniform(0, 10)
     scanned = np.clip(light, 0, 255).astype(np.uint8)
     if rng.random() < 0.4:

@@ -5,16 +5,16 @@ import argparse
 import struct
 from pathlib import Path
 
-import crops
 import cv2
-import network as layout
 import numpy as np
-import scenes
 import torch
-from fit import LEFT_OUT, Examples
-from network import Network
-from tiles import Array
 from torch.nn import functional
+
+from . import crops, scenes
+from . import network as layout
+from .fit import LEFT_OUT, Examples
+from .network import Network
+from .tiles import Array
 
 ROOT = Path(__file__).resolve().parents[2]
 MAGIC = b"SMBM"

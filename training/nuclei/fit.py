@@ -4,15 +4,15 @@ import argparse
 import time
 from pathlib import Path
 
-import crops
 import cv2
 import numpy as np
-import scenes
 import torch
-from network import Network
-from tiles import Array, read_set
 from torch import Tensor
 from torch.nn import functional
+
+from . import crops, scenes
+from .network import Network
+from .tiles import read_set
 
 BATCH = 8
 GENERATED_IN_BATCH = 4
@@ -74,7 +74,9 @@ def train(examples: Examples, steps: int, checkpoint: Path) -> Network:
     torch.manual_seed(0)
     network = Network()
     for convolution in network.convolutions:
-        convolution.weight.data = convolution.weight.data.contiguous(memory_format=torch.channels_last)
+        convolution.weight.data = convolution.weight.data.contiguous(
+            memory_format=torch.channels_last
+        )
     optimisers = optimisers_of(network)
     done = 0
     if checkpoint.exists():
@@ -98,7 +100,9 @@ def train(examples: Examples, steps: int, checkpoint: Path) -> Network:
             optimiser.step()
         network.zero_grad(set_to_none=False)
         if step % 250 == 0 or step == steps:
-            print(f"step {step}: loss {np.mean(losses):.4f}, {time.process_time():.0f} s", flush=True)
+            print(
+                f"step {step}: loss {np.mean(losses):.4f}, {time.process_time():.0f} s", flush=True
+            )
             losses.clear()
             saved = {"steps": steps, "done": step, "network": network.state_dict()}
             saved["optimisers"] = [optimiser.state_dict() for optimiser in optimisers]

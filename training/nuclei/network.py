@@ -1,4 +1,4 @@
-"""The network in floating point. src/methods/nuclei/birth_map/network.h has the same layers."""
+"""The network in floating point. src/methods/nuclei/birth_map/weights.h has the same layers."""
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,7 @@ LAYERS = [
     (3, 1, 48, 32),
     (3, 1, 32, 32),
 ]
-# The input of layer JOIN is the output of layer SKIP, and that of the layer before at twice the size.
+# Layer JOIN reads the output of layer SKIP, and that of the layer before it at twice the size.
 SKIP = 2
 JOIN = 7
 # For each cell: the score's logit, the offset to the centre in pixels, and the three marks.
@@ -52,7 +52,9 @@ class Network(nn.Module):
         """Every layer's output, from bytes that are ordered by image, row, column and colour."""
         maps = (pixels.permute(0, 3, 1, 2).float() - INPUT_ZERO) / INPUT_UNIT
         outputs: list[Tensor] = []
-        for index, (convolution, norm) in enumerate(zip(self.convolutions, self.norms, strict=True)):
+        for index, (convolution, norm) in enumerate(
+            zip(self.convolutions, self.norms, strict=True)
+        ):
             if index == JOIN:
                 maps = torch.cat([outputs[SKIP], unfold_cells(maps)], dim=1)
             maps = torch.relu_(norm(convolution(maps)))

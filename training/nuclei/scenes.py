@@ -6,8 +6,9 @@ import math
 import cv2
 import numpy as np
 from numpy.random import Generator
-from stains import BLOOD, DAB, DENSITY_OF_BYTE, EOSIN, HAEMATOXYLIN, log_uniform, to_bytes, vary
-from tiles import Array, Tile
+
+from .stains import BLOOD, DAB, DENSITY_OF_BYTE, EOSIN, HAEMATOXYLIN, log_uniform, to_bytes, vary
+from .tiles import Array, Tile
 
 Window = tuple[slice, slice]
 
@@ -125,7 +126,9 @@ class Scene:
         for x, y in rng.integers(BORDER, BORDER + SIZE, (tries, 2)):
             if self.labels[y, x] or self.holes[y, x] > 0.5 or (in_cells and self.cells[y, x] < 0):
                 continue
-            size = min(radius * math.exp(rng.normal(0, 0.2)), 42) * (1 if rng.random() < 0.9 else 0.6)
+            size = min(radius * math.exp(rng.normal(0, 0.2)), 42) * (
+                1 if rng.random() < 0.9 else 0.6
+            )
             stretch = 1 + (aspect - 1) * rng.uniform(0.1, 1.9)
             window, depth = self.outline(int(x), int(y), float(size), stretch)
             inside = depth > 0

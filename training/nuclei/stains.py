@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.random import Generator
-from tiles import Array
+
+from .tiles import Array
 
 HAEMATOXYLIN = np.array([0.65, 0.70, 0.29])
 EOSIN = np.array([0.15, 0.90, 0.41])

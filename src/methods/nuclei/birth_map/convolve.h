@@ -7,8 +7,8 @@
 
 namespace smalti::birth_map {
 
-/// Writes `width` positions of one row of a layer's output. `rows` are the `side` rows of its input,
-/// with (width - 1) * stride + side positions each. Requires one of kShapes.
+/// Writes `width` positions of one row of a layer's output. `rows` are the `side` rows of its
+/// input, with (width - 1) * stride + side positions each. Requires one of kShapes.
 void convolve_row(const Layer& layer, const std::uint8_t* const* rows, int width,
                   std::uint8_t* out);
 

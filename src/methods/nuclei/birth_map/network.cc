@@ -8,7 +8,8 @@
 namespace smalti::birth_map {
 namespace {
 
-/// How far beyond the core a layer's output is needed, in its own positions. Layer -1 is the pixels.
+/// How far beyond the core a layer's output is needed, in its own positions. Layer -1 is the
+/// pixels.
 constexpr int border(int layer) {
   if (layer == kLayers - 1) return 1;
   const Shape& next = kShapes[layer + 1];
