@@ -1,0 +1,44 @@
+// A level whose tiles are read straight from their files, as TIFF and DICOM both store them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "io/slide/slide.h"
+#include "io/slide/source_file.h"
+
+namespace smalti::slide {
+
+enum class Codec { kNone, kJpeg, kJpeg2000 };
+
+/// Where a tile is. One of no size is absent.
+struct Extent {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint16_t file = 0;
+  /// The bytes are DICOM items, whose contents together are the tile.
+  bool in_items = false;
+};
+
+struct TileCoding {
+  Codec codec = Codec::kNone;
+  bool ycbcr = false;
+  /// 3 if red, green and blue are each stored apart.
+  int planes = 1;
+  std::vector<std::uint8_t> jpeg_tables;
+};
+
+/// `extents` has every tile of the first plane, row by row, then those of the next.
+std::unique_ptr<Level> make_coded_level(const TileGrid& grid, TileCoding coding,
+                                        std::vector<std::shared_ptr<const SourceFile>> files,
+                                        std::vector<Extent> extents);
+
+/// The bytes before the contents of a DICOM item: its tag, then its length.
+constexpr std::size_t kItemHeader = 8;
+
+constexpr std::uint32_t little_endian_32(const std::uint8_t* bytes) {
+  return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | static_cast<std::uint32_t>(bytes[3]) << 24;
+}
+
+}  // namespace smalti::slide

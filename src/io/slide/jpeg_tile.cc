@@ -1,0 +1,106 @@
+// JPEG tiles, through libjpeg-turbo.
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+// After <cstdio>, which they need.
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "io/slide/codecs.h"
+#include "smalti/error.h"
+
+namespace smalti::slide {
+namespace {
+
+J_COLOR_SPACE stored_colours(const jpeg_decompress_struct& jpeg, bool container_says_ycbcr) {
+  const jpeg_component_info* const component = jpeg.comp_info;
+  const bool named_rgb = component[0].component_id == 'R' && component[1].component_id == 'G';
+  if (jpeg.saw_JFIF_marker != 0 || jpeg.saw_Adobe_marker != 0 || named_rgb) {
+    return jpeg.jpeg_color_space;
+  }
+  // Nobody subsamples green and blue.
+  const bool subsampled = component[0].h_samp_factor != component[1].h_samp_factor ||
+                          component[0].v_samp_factor != component[1].v_samp_factor;
+  return subsampled || container_says_ycbcr ? JCS_YCbCr : JCS_RGB;
+}
+
+/// For one tile. One that was used again would lend a tile the tables of the one before.
+class Decoder {
+ public:
+  Decoder() {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = fail;
+    errors_.emit_message = warn;
+  }
+  ~Decoder() { jpeg_destroy_decompress(&jpeg_); }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  DecodedSize decode(const CodedTile& tile, RgbView to) {
+    if (setjmp(escape_) != 0) throw InputError(message_.data());
+    read_header(tile, to);
+    read_pixels(to);
+    return {static_cast<int>(jpeg_.output_width), static_cast<int>(jpeg_.output_height)};
+  }
+
+ private:
+  [[noreturn]] static void fail(j_common_ptr jpeg) {
+    auto* const self = static_cast<Decoder*>(jpeg->client_data);
+    jpeg->err->format_message(jpeg, self->message_.data());
+    std::longjmp(self->escape_, 1);
+  }
+
+  /// libjpeg only warns where it makes up the pixels that damage has cost.
+  static void warn(j_common_ptr jpeg, int level) {
+    const int code = jpeg->err->msg_code;
+    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL) fail(jpeg);
+  }
+
+  // fail() jumps out of these two, so they hold nothing that has a destructor.
+  void read_header(const CodedTile& tile, RgbView to) {
+    jpeg_create_decompress(&jpeg_);
+    if (!tile.tables.empty()) {
+      jpeg_mem_src(&jpeg_, tile.tables.data(), tile.tables.size());
+      jpeg_read_header(&jpeg_, FALSE);
+    }
+    jpeg_mem_src(&jpeg_, tile.bytes.data(), tile.bytes.size());
+    jpeg_read_header(&jpeg_, TRUE);
+    if (jpeg_.num_components == 3) jpeg_.jpeg_color_space = stored_colours(jpeg_, tile.ycbcr);
+    jpeg_.out_color_space = to.channels == 3 ? JCS_RGB : JCS_GRAYSCALE;
+    jpeg_.scale_num = 1;
+    jpeg_.scale_denom = tile.reduction;
+    jpeg_calc_output_dimensions(&jpeg_);
+    if (static_cast<int>(jpeg_.output_width) > to.width ||
+        static_cast<int>(jpeg_.output_height) > to.height) {
+      throw InputError("its JPEG is larger than a tile");
+    }
+  }
+
+  void read_pixels(RgbView to) {
+    jpeg_start_decompress(&jpeg_);
+    std::array<JSAMPROW, 16> rows{};
+    while (jpeg_.output_scanline < jpeg_.output_height) {
+      const auto count =
+          std::min<JDIMENSION>(rows.size(), jpeg_.output_height - jpeg_.output_scanline);
+      for (JDIMENSION i = 0; i < count; ++i) {
+        rows[i] = to.row(static_cast<int>(jpeg_.output_scanline + i));
+      }
+      jpeg_read_scanlines(&jpeg_, rows.data(), count);
+    }
+    // Bytes left over are how most damage in the middle of a tile shows.
+    jpeg_finish_decompress(&jpeg_);
+  }
+
+  jpeg_decompress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+  std::array<char, JMSG_LENGTH_MAX> message_{};
+};
+
+}  // namespace
+
+DecodedSize decode_jpeg(const CodedTile& tile, RgbView to) { return Decoder().decode(tile, to); }
+
+}  // namespace smalti::slide

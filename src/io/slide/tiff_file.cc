@@ -1,0 +1,62 @@
+#include "io/slide/tiff_file.h"
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+#include "io/slide/formats.h"
+#include "smalti/error.h"
+
+namespace smalti::slide {
+namespace {
+
+int keep_first(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format,
+               va_list arguments) {
+  auto* const message = static_cast<std::string*>(kept);
+  if (message != nullptr && message->empty()) {
+    std::array<char, 256> text{};
+    std::vsnprintf(text.data(), text.size(), format, arguments);
+    *message = text.data();
+  }
+  return 1;
+}
+
+}  // namespace
+
+TiffFile::TiffFile(const std::filesystem::path& path) {
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first, &error_);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_first, nullptr);
+  // Not mapped, so that pages once read do not stay; and the tile tables are read on demand.
+  tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
+  // An error that libtiff gets over is about a tag that does not matter.
+  if (tiff_) error_.clear();
+  check(tiff_ != nullptr);
+}
+
+void TiffFile::go_to(std::uint64_t directory) {
+  const bool moved = TIFFSetSubDirectory(get(), directory) != 0;
+  if (moved) error_.clear();
+  check(moved);
+}
+
+void TiffFile::check(bool succeeded) {
+  if (succeeded && error_.empty()) return;
+  const std::string detail = std::exchange(error_, {});
+  throw InputError("the TIFF is cut short, damaged or of an unknown kind" +
+                   (detail.empty() ? "" : " (" + detail + ")"));
+}
+
+std::string TiffFile::description() const {
+  const char* const text = field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  return text != nullptr ? text : "";
+}
+
+TileGrid tiff_grid(const TiffFile& tiff) {
+  return checked_grid(
+      tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+      tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH));
+}
+
+}  // namespace smalti::slide

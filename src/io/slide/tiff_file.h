@@ -1,0 +1,49 @@
+// libtiff, as this folder uses it.
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "io/slide/slide.h"
+
+namespace smalti::slide {
+
+/// An open TIFF, for one thread at a time. It prints nothing, and throws InputError with libtiff's
+/// own complaint.
+class TiffFile {
+ public:
+  explicit TiffFile(const std::filesystem::path& path);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+
+  TIFF* get() const { return tiff_.get(); }
+  /// Moves to the directory at this offset in the file.
+  void go_to(std::uint64_t directory);
+  /// Throws if `succeeded` is false, or if libtiff has reported an error since the last check.
+  void check(bool succeeded);
+
+  /// T must be the type that libtiff gives the tag. T{} if the directory has no value for it.
+  template <class T>
+  T field(std::uint32_t tag) const {
+    T value{};
+    TIFFGetFieldDefaulted(get(), tag, &value);
+    return value;
+  }
+  std::string description() const;
+
+ private:
+  std::string error_;
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
+};
+
+/// The grid of the current directory, which must be tiled.
+TileGrid tiff_grid(const TiffFile& tiff);
+
+/// The current directory, which must be tiled.
+std::unique_ptr<Level> make_tiff_level(const std::filesystem::path& path, TiffFile& tiff);
+
+}  // namespace smalti::slide
