@@ -8,35 +8,33 @@
 
 #include "smalti/context.h"
 #include "smalti/nuclei.h"
+#include "smalti/nuclei_results.h"
 
 namespace smalti {
 
 struct NucleiFiles {
   /// A slide, a folder of one DICOM slide's levels, or a plain image.
   std::string slide;
-  /// Each extension picks a format.
-  std::vector<std::string> outputs;
   /// Micrometres a pixel at full resolution, in place of what the file says.
   std::optional<double> mpp;
-  /// The side of a unit of work, in pixels at full resolution. Results do not depend on it.
-  std::optional<int> tile_size;
-  /// A GeoJSON file. Only nuclei whose centres lie in its polygons are kept.
-  std::string region;
-  bool force = false;
+  NucleiResultOptions results;
 };
 
-/// All but `slide`. Each setting of "output" adds one.
+/// All but `slide`, with the options of `results`.
 OptionTable option_table(NucleiFiles& files);
 
 struct NucleiReport {
   std::string format;  ///< Such as "Aperio SVS".
   int width = 0;       ///< In pixels at full resolution.
   int height = 0;
-  double mpp = 0;
-  double tissue_area = 0;  ///< What was searched, in square millimetres.
-  std::int64_t tiles = 0;
-  std::int64_t resumed_tiles = 0;  ///< Those that an earlier run had finished.
-  std::int64_t nuclei = 0;
+  double mpp = 0;  ///< The side of a square of a pixel's area.
+  /// What was searched, in square millimetres: all but bare glass and solid ink.
+  double tissue_area = 0;
+  std::int64_t tiles = 0;          ///< Those that had to be read.
+  std::int64_t resumed_tiles = 0;  ///< Those of them that an earlier run had finished.
+  /// Of all that was searched, which reaches a little beyond a region.
+  NucleiSummary summary;
+  NucleiStatistics statistics;
   std::vector<std::string> warnings;
   double seconds = 0;
 };

@@ -20,7 +20,7 @@ Slide open_dicom_slide(const std::filesystem::path& path);
 /// A TIFF in strips is a plain image: it comes back with what its tags say, and with no levels.
 Slide open_tiff_slide(const std::filesystem::path& path);
 
-/// Gives the slide its picture and its one level. Unlike the others, it names the file in errors.
+/// Gives the slide its one level, in memory. Unlike the others, it names the file in errors.
 void read_plain_image(const std::filesystem::path& path, Slide& slide);
 
 /// Throws InputError for sizes that are not positive or are past the limits.

@@ -25,12 +25,12 @@ void flatten_row(const std::uint8_t* from, int channels, int width, std::uint8_t
 
 class PictureLevel : public Level {
  public:
-  explicit PictureLevel(std::shared_ptr<const Picture> picture)
-      : Level({picture->width(), picture->height(), kTileSide, kTileSide}),
+  explicit PictureLevel(Picture picture)
+      : Level({picture.width(), picture.height(), kTileSide, kTileSide}),
         picture_(std::move(picture)) {}
 
   bool read(int column, int row, int /*reduction*/, RgbView tile) const override {
-    const PictureView part = picture_->view().crop(grid.visible(column, row));
+    const PictureView part = picture_.view().crop(grid.visible(column, row));
     for (int y = 0; y < part.height; ++y) {
       flatten_row(part.row(y), part.channels, part.width, tile.row(y));
     }
@@ -38,15 +38,15 @@ class PictureLevel : public Level {
   }
 
  private:
-  std::shared_ptr<const Picture> picture_;
+  Picture picture_;
 };
 
 }  // namespace
 
 void read_plain_image(const std::filesystem::path& path, Slide& slide) {
   slide.format = "plain image";
-  slide.picture = std::make_shared<Picture>(read_picture(path));
-  slide.levels.push_back(std::make_unique<PictureLevel>(slide.picture));
+  slide.plain = true;
+  slide.levels.push_back(std::make_unique<PictureLevel>(read_picture(path)));
 }
 
 }  // namespace smalti::slide

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "smalti/image.h"
+#include "smalti/nuclei.h"
 
 namespace smalti::slide {
 
@@ -59,12 +60,6 @@ class Level {
   int most_reduction = 1;
 };
 
-/// In micrometres.
-struct PixelSize {
-  double x = 0;
-  double y = 0;
-};
-
 struct Slide {
   std::filesystem::path path;
   std::string format;
@@ -77,8 +72,8 @@ struct Slide {
   int bounds_y = 0;
   /// Every file that holds some of the slide.
   std::vector<std::filesystem::path> files;
-  /// The pixels of a plain image, which is held in memory. Null for a tiled slide.
-  std::shared_ptr<const Picture> picture;
+  /// Whether read_picture(path) gives the pixels of full resolution.
+  bool plain = false;
   std::vector<std::string> warnings;
 
   int width() const { return levels.front()->grid.width; }
@@ -89,6 +84,12 @@ struct Slide {
 /// InputError, which names the path and the cause.
 Slide open_slide(const std::filesystem::path& path);
 
+/// All zeros if they do not meet.
 Rectangle intersection(const Rectangle& a, const Rectangle& b);
+
+/// `part`, counted from the corner of `whole`.
+inline Rectangle relative_to(const Rectangle& whole, const Rectangle& part) {
+  return {part.x - whole.x, part.y - whole.y, part.width, part.height};
+}
 
 }  // namespace smalti::slide

@@ -124,6 +124,8 @@ Slide open_tiff_slide(const std::filesystem::path& path) {
       tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_PALETTE) {
     refuse_fluorescence("its channels are grey images");
   }
+  slide.plain = !aperio && ome.empty() && &full == pages.data() && full.pixels() <= kMaxPixels &&
+                tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT;
   slide.levels.push_back(make_tiff_level(path, tiff));
   std::vector<std::uint64_t> lower = full.children;
   // An OME-TIFF's other pages are other images, whatever their shape.

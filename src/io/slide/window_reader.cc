@@ -18,10 +18,6 @@ void copy(PictureView from, RgbView to) {
   }
 }
 
-Rectangle relative_to(const Rectangle& origin, const Rectangle& part) {
-  return {part.x - origin.x, part.y - origin.y, part.width, part.height};
-}
-
 /// Whitens all but `inside`.
 void whiten_around(const Rectangle& inside, RgbView pixels) {
   const int right = inside.x + inside.width;
