@@ -47,11 +47,14 @@ class CodedLevel : public Level {
     }
   }
 
-  bool read(int column, int row, int reduction, RgbView tile) const override {
-    if (extents_[grid.index(column, row)].size == 0) return false;
+  bool has(int column, int row) const override {
+    return extents_[grid.index(column, row)].size > 0;
+  }
+
+  void read(int column, int row, int reduction, RgbView tile) const override {
     if (coding_.planes == 1) {
       read_plane(column, row, 0, reduction, tile);
-      return true;
+      return;
     }
     Picture plane(tile.width, tile.height);
     for (int c = 0; c < coding_.planes; ++c) {
@@ -61,7 +64,6 @@ class CodedLevel : public Level {
       }
     }
     if (coding_.ycbcr) ycbcr_to_rgb(tile);
-    return true;
   }
 
  private:

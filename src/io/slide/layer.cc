@@ -29,7 +29,9 @@ Layer Layer::coarsest(const Slide& slide, double most, bool exact) {
 }
 
 bool Layer::read(int column, int row, RgbView tile) const try {
-  return level_->read(column, row, reduction_, tile);
+  if (!level_->has(column, row)) return false;
+  level_->read(column, row, reduction_, tile);
+  return true;
 } catch (const InputError& error) {
   const Rectangle part = level_->grid.visible(column, row);
   const auto full = [&](int pixels) { return std::llround(pixels * level_->downsample); };

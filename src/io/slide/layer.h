@@ -17,7 +17,8 @@ class Layer {
   const Level& level() const { return *level_; }
   double downsample() const { return level_->downsample * reduction_; }
 
-  /// As Level::read(), but an error names the slide and gives the tile's position.
+  /// As Level::read(), but an error names the slide and gives the tile's position. Returns false,
+  /// and leaves `tile` alone, if the file has no such tile.
   bool read(int column, int row, RgbView tile) const;
 
  private:

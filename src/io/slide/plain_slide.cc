@@ -29,12 +29,11 @@ class PictureLevel : public Level {
       : Level({picture.width(), picture.height(), kTileSide, kTileSide}),
         picture_(std::move(picture)) {}
 
-  bool read(int column, int row, int /*reduction*/, RgbView tile) const override {
+  void read(int column, int row, int /*reduction*/, RgbView tile) const override {
     const PictureView part = picture_.view().crop(grid.visible(column, row));
     for (int y = 0; y < part.height; ++y) {
       flatten_row(part.row(y), part.channels, part.width, tile.row(y));
     }
-    return true;
   }
 
  private:

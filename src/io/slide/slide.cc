@@ -30,6 +30,23 @@ Slide open_tiled(const fs::path& path) {
   return *format == PhotoFormat::kTiff ? open_tiff_slide(path) : Slide{};
 }
 
+/// Whether a lower level lacks a tile of which full resolution has some, as old scanners' may.
+bool has_gaps(const Level& level, const Level& full) {
+  const auto scaled = [&](int pixels) { return static_cast<int>(pixels * level.downsample); };
+  for (int row = 0; row < level.grid.rows(); ++row) {
+    for (int column = 0; column < level.grid.columns(); ++column) {
+      if (level.has(column, row)) continue;
+      const Rectangle gap = level.grid.visible(column, row);
+      const Rectangle under = full.grid.tiles_under(
+          {scaled(gap.x), scaled(gap.y), scaled(gap.width), scaled(gap.height)});
+      for (int i = 0; i < under.width * under.height; ++i) {
+        if (full.has(under.x + i % under.width, under.y + i / under.width)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Rectangle intersection(const Rectangle& a, const Rectangle& b) {
@@ -99,6 +116,8 @@ Slide open_slide(const fs::path& path) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), error.code().message()));
   }
   if (slide.levels.empty()) read_plain_image(path, slide);
+  const Level& full = *slide.levels.front();
+  std::erase_if(slide.levels, [&](const auto& level) { return has_gaps(*level, full); });
   slide.path = path;
   if (slide.files.empty()) slide.files = {path};
   return slide;

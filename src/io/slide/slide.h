@@ -48,10 +48,13 @@ class Level {
   explicit Level(const TileGrid& its_grid) : grid(its_grid) {}
   virtual ~Level() = default;
 
-  /// Fills `tile`, whose size is a tile's over `reduction`, at least where it lies inside the
-  /// image. Returns false, and leaves it alone, if the file has no such tile. Throws InputError,
-  /// with the cause alone, if the tile is corrupt. Threads may call it at once.
-  virtual bool read(int column, int row, int reduction, RgbView tile) const = 0;
+  /// Scanners leave out tiles of bare glass.
+  virtual bool has(int /*column*/, int /*row*/) const { return true; }
+
+  /// Requires has(). Fills `tile`, whose size is a tile's over `reduction`, at least where it lies
+  /// inside the image. Throws InputError, with the cause alone, if the tile is corrupt. Threads may
+  /// call it at once.
+  virtual void read(int column, int row, int reduction, RgbView tile) const = 0;
 
   TileGrid grid;
   /// Pixels of full resolution in one of this level's, along a side.
@@ -86,6 +89,11 @@ Slide open_slide(const std::filesystem::path& path);
 
 /// All zeros if they do not meet.
 Rectangle intersection(const Rectangle& a, const Rectangle& b);
+
+/// With `margin` more on each side.
+inline Rectangle grown(const Rectangle& part, int margin) {
+  return {part.x - margin, part.y - margin, part.width + 2 * margin, part.height + 2 * margin};
+}
 
 /// `part`, counted from the corner of `whole`.
 inline Rectangle relative_to(const Rectangle& whole, const Rectangle& part) {

@@ -70,13 +70,13 @@ class RgbaLevel : public Level {
     idle_.push_back(take_reader());
   }
 
-  bool read(int column, int row, int /*reduction*/, RgbView tile) const override {
-    if (!present_[grid.index(column, row)]) return false;
+  bool has(int column, int row) const override { return present_[grid.index(column, row)]; }
+
+  void read(int column, int row, int /*reduction*/, RgbView tile) const override {
     std::unique_ptr<RgbaReader> reader = take_reader();
     reader->read(grid.visible(column, row), tile);
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(reader));
-    return true;
   }
 
  private:

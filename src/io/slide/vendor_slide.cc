@@ -40,7 +40,7 @@ class VendorLevel : public Level {
     downsample = openslide_get_level_downsample(handle_.get(), number);
   }
 
-  bool read(int column, int row, int /*reduction*/, RgbView tile) const override {
+  void read(int column, int row, int /*reduction*/, RgbView tile) const override {
     const Rectangle part = grid.visible(column, row);
     Image<std::uint32_t> argb(part.width, part.height);
     const auto read_with = [&](const Handle& handle) {
@@ -60,7 +60,6 @@ class VendorLevel : public Level {
         for (const int shift : {16, 8, 0}) *out++ = over_white(pixel >> shift & 0xff, pixel >> 24);
       }
     }
-    return true;
   }
 
  private:

@@ -1,0 +1,148 @@
+#include "workflows/nuclei/tile_search.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smalti::nuclei {
+namespace {
+
+/// In working pixels.
+constexpr int kPartSide = 256;
+constexpr int kAreaStep = 16;
+
+/// A layer may be this much coarser than the working pixels, which lets every 40x scanner's slides
+/// be decoded at half scale.
+constexpr double kCoarser = 1.1;
+
+Detector on_parts(const Detector& detector) {
+  NucleiOptions options = detector.options();
+  if (detector.grid().side() % kPartSide == 0) options.tile_size = kPartSide;
+  return {detector.frame(), options};
+}
+
+/// An empty `a` is ignored.
+Rectangle around_both(const Rectangle& a, const Rectangle& b) {
+  if (a.width == 0) return b;
+  const int x = std::min(a.x, b.x);
+  const int y = std::min(a.y, b.y);
+  return {x, y, std::max(a.x + a.width, b.x + b.width) - x,
+          std::max(a.y + a.height, b.y + b.height) - y};
+}
+
+std::int64_t pixels_in(const Rectangle& part) { return std::int64_t{part.width} * part.height; }
+
+}  // namespace
+
+slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame) {
+  return slide::Layer::coarsest(slide, kCoarser * std::min(frame.scale_x, frame.scale_y),
+                                /*exact=*/true);
+}
+
+TileSearch::TileSearch(const Detector& detector, const slide::Layer& layer, CellMask region,
+                       CellMask tissue)
+    : detector_(detector),
+      part_detector_(on_parts(detector)),
+      level_{layer.grid().width, layer.grid().height, layer.downsample()},
+      region_(std::move(region)),
+      tissue_(std::move(tissue)),
+      cells_(fine_cells(detector.frame(), layer)),
+      reader_(layer) {}
+
+Rectangle TileSearch::reach(std::size_t part) const {
+  return slide::grown(part_detector_.grid().tile(part), kFarthestStray);
+}
+
+TileSearch::Parts TileSearch::parts_of(std::size_t tile) const {
+  const Rectangle core = detector_.grid().tile(tile);
+  const TileGrid& grid = part_detector_.grid();
+  Parts parts;
+  for (int y = core.y; y < core.y + core.height; y += grid.side()) {
+    for (int x = core.x; x < core.x + core.width; x += grid.side()) {
+      const std::size_t part =
+          static_cast<std::size_t>(y / grid.side()) * grid.columns() + x / grid.side();
+      if (region_.any_in(reach(part)) && tissue_.any_in(reach(part))) parts.push_back(part);
+    }
+  }
+  return parts;
+}
+
+bool TileSearch::is_dense(std::size_t tile, const Parts& parts) const {
+  std::int64_t pixels = 0;
+  for (const std::size_t part : parts) pixels += pixels_in(part_detector_.source(part, level_));
+  return pixels >= pixels_in(detector_.source(tile, level_));
+}
+
+Rectangle TileSearch::cells_of(const Parts& parts) const {
+  Rectangle pixels;
+  for (const std::size_t part : parts) pixels = around_both(pixels, reach(part));
+  return cells_.grid().under(pixels);
+}
+
+Rectangle TileSearch::window(std::size_t tile, const Parts& parts) const {
+  Rectangle pixels = cells_.source(cells_of(parts));
+  if (is_dense(tile, parts)) return around_both(pixels, detector_.source(tile, level_));
+  for (const std::size_t part : parts)
+    pixels = around_both(pixels, part_detector_.source(part, level_));
+  return pixels;
+}
+
+std::int64_t TileSearch::area_of(const Parts& parts, const CellMask& contrast) const {
+  std::int64_t area = 0;
+  for (const std::size_t part : parts) {
+    const Rectangle core = part_detector_.grid().tile(part);
+    for (int y = core.y; y < core.y + core.height; y += kAreaStep) {
+      for (int x = core.x; x < core.x + core.width; x += kAreaStep) {
+        const Rectangle square = slide::intersection({x, y, kAreaStep, kAreaStep}, core);
+        const double middle_x = x + square.width / 2.0;
+        const double middle_y = y + square.height / 2.0;
+        if (contrast.at(middle_x, middle_y) && tissue_.at(middle_x, middle_y) &&
+            region_.at(middle_x, middle_y)) {
+          area += pixels_in(square);
+        }
+      }
+    }
+  }
+  return area;
+}
+
+std::vector<std::size_t> TileSearch::tiles() const {
+  std::vector<std::size_t> found;
+  for (std::size_t tile = 0; tile < detector_.grid().size(); ++tile) {
+    if (!parts_of(tile).empty()) found.push_back(tile);
+  }
+  return found;
+}
+
+void TileSearch::expect(std::size_t tile) { reader_.expect(window(tile, parts_of(tile))); }
+
+TileResult TileSearch::search(std::size_t tile) {
+  Parts parts = parts_of(tile);
+  const Rectangle place = window(tile, parts);
+  Picture pixels(place.width, place.height, 3);
+  reader_.read(place, pixels.view());
+  const auto pixels_at = [&](const Rectangle& part) {
+    return pixels.view().crop(slide::relative_to(place, part));
+  };
+
+  const Rectangle cells = cells_of(parts);
+  CellMask contrast(cells_.grid(), cells, false);
+  cells_.mark(cells, pixels_at(cells_.source(cells)), contrast);
+  std::erase_if(parts, [&](std::size_t part) { return !contrast.any_in(reach(part)); });
+
+  TileResult result{area_of(parts, contrast)};
+  const auto add = [&](const Detector& detector, std::size_t index) {
+    const PictureView source = pixels_at(detector.source(index, level_));
+    for (const Candidate& one : detector.candidates(index, level_, source)) {
+      // Where the first two hold, the centre lies within reach of a part, so `contrast` knows it.
+      if (region_.at(one) && tissue_.at(one) && contrast.at(one)) result.candidates.push_back(one);
+    }
+  };
+  if (is_dense(tile, parts)) {
+    add(detector_, tile);
+  } else {
+    for (const std::size_t part : parts) add(part_detector_, part);
+  }
+  return result;
+}
+
+}  // namespace smalti::nuclei

@@ -1,0 +1,66 @@
+// From a tile's number to its candidates. It needs nothing of other tiles, so any thread or any
+// machine can take any tile.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "io/slide/window_reader.h"
+#include "methods/nuclei/detector.h"
+#include "workflows/nuclei/cell_mask.h"
+#include "workflows/nuclei/tissue.h"
+
+namespace smalti::nuclei {
+
+struct TileResult {
+  /// The working pixels that were searched.
+  std::int64_t area = 0;
+  std::vector<Candidate> candidates;
+};
+
+/// The layer that nuclei are found in.
+slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame);
+
+/// A candidate counts only if its centre lies in the region, in the overview's tissue, and where
+/// the layer's own pixels have contrast. All three are fixed to the slide, so what is skipped
+/// because of them makes no difference, however the tiles are cut.
+class TileSearch {
+ public:
+  /// The detector must outlive it.
+  TileSearch(const Detector& detector, const slide::Layer& layer, CellMask region, CellMask tissue);
+
+  /// The tiles that may have candidates, in rising order.
+  std::vector<std::size_t> tiles() const;
+
+  /// Announces one search() of this tile. Call it before any thread searches.
+  void expect(std::size_t tile);
+
+  /// Threads may call it at once.
+  TileResult search(std::size_t tile);
+
+ private:
+  using Parts = std::vector<std::size_t>;
+
+  /// The tile's parts that the region and the tissue touch, as tiles of `part_detector_`.
+  Parts parts_of(std::size_t tile) const;
+  /// Whether the whole tile is less work than these parts, each with its margin.
+  bool is_dense(std::size_t tile, const Parts& parts) const;
+  /// Where the centres of a part's candidates can lie.
+  Rectangle reach(std::size_t part) const;
+  Rectangle cells_of(const Parts& parts) const;
+  Rectangle window(std::size_t tile, const Parts& parts) const;
+  std::int64_t area_of(const Parts& parts, const CellMask& contrast) const;
+
+  const Detector& detector_;
+  /// The same on smaller tiles, for where there is little tissue.
+  Detector part_detector_;
+  Level level_;
+  CellMask region_;
+  CellMask tissue_;
+  ContrastCells cells_;
+  slide::WindowReader reader_;
+};
+
+}  // namespace smalti::nuclei
