@@ -233,9 +233,6 @@ OptionTable option_table(NucleiFiles& files) {
 
 NucleiReport nuclei_files(const NucleiFiles& files, const NucleiOptions& options,
                           const Context& context) {
-  // Not the whole table, in which setting "output" adds one.
-  NucleiFiles checked{.mpp = files.mpp};
-  validate({option_table(checked).back()});
   NucleiReport report;
   run_on_processor("nuclei", context, [&] { report = nuclei::run(files, options, context); });
   return report;
