@@ -7,6 +7,8 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
   bindings/module.cc bindings/saliency.cc bindings/synthesis.cc)
 target_link_libraries(_core PRIVATE smalti_settings smalti_gpu smalti_saliency smalti_synthesis)
 target_compile_definitions(_core PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+target_sources(_core PRIVATE bindings/nuclei.cc)
+target_link_libraries(_core PRIVATE smalti_nuclei)
 install(TARGETS _core LIBRARY DESTINATION smalti COMPONENT python)
 
 # An importable package in the build tree: the extension beside links to the sources.

@@ -26,5 +26,6 @@ std::string describe(OptionTable table);
 
 void bind_saliency(nanobind::module_& module);
 void bind_synthesis(nanobind::module_& module);
+void bind_nuclei(nanobind::module_& module);
 
 }  // namespace smalti::python

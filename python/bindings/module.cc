@@ -80,4 +80,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   });
   python::bind_saliency(module);
   python::bind_synthesis(module);
+  python::bind_nuclei(module);
 }

@@ -1,6 +1,7 @@
 """Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
 
 from . import _core
+from ._nuclei import Nuclei, NucleiOptions, detect_nuclei, detect_nuclei_in_detail
 from ._saliency import (
     Box,
     Saliency,
@@ -16,6 +17,8 @@ from ._synthesis import Synthesis, SynthesisOptions, synthesize, synthesize_in_d
 
 __all__ = [
     "Box",
+    "Nuclei",
+    "NucleiOptions",
     "Saliency",
     "SaliencyOptions",
     "SaliencySteps",
@@ -23,6 +26,8 @@ __all__ = [
     "Synthesis",
     "SynthesisOptions",
     "VideoSaliency",
+    "detect_nuclei",
+    "detect_nuclei_in_detail",
     "devices",
     "find_object",
     "saliency",

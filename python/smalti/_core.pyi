@@ -61,3 +61,9 @@ def synthesize(
     probabilities: bool,
     options: dict[str, str],
 ) -> _Synthesis: ...
+
+nuclei_options: str
+
+def detect_nuclei(
+    picture: _Bytes, mpp_x: float, mpp_y: float, options: dict[str, str]
+) -> tuple[bytearray, int, int, float]: ...

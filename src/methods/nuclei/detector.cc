@@ -63,7 +63,7 @@ Rectangle Detector::source(std::size_t tile, const Level& level) const {
 std::vector<Candidate> Detector::candidates(std::size_t tile, const Level& level,
                                             PictureView pixels) const {
   const Rectangle place = window(tile);
-  const Picture rgb = resample(frame_, level, place, pixels);
+  const Picture rgb = resample(frame_, level, place, model_->traits().surround, pixels);
   const std::int32_t last_x = last_place(frame_.full_width, frame_.scale_x);
   const std::int32_t last_y = last_place(frame_.full_height, frame_.scale_y);
   std::vector<Candidate> candidates;

@@ -24,6 +24,7 @@ class LearnedModel final : public Model {
                             .iterations = 4},
                .alignment = birth_map::kAlignment,
                .margin = kMargin,
+               .surround = Surround::kWhite,
                .longest_semi_axis = kLongestSemiAxis,
                .delta = {1, 0.1},
                .beta = {1000, 8000},

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "methods/nuclei/candidate.h"
+#include "methods/nuclei/tiling.h"
 #include "smalti/image.h"
 #include "smalti/nuclei.h"
 
@@ -37,9 +38,10 @@ class Model {
     std::string name;
     Settings defaults;
     /// Windows are tiles, rounded up to a multiple of `alignment`, with `margin` on every side.
-    /// They hold the whole of each birth.
+    /// They hold every pixel within kLongestSemiAxis of a birth's centre.
     int alignment;
     int margin;
+    Surround surround;
     int longest_semi_axis;
     /// The intensity of births, and the inverse of the temperature.
     Geometric delta;

@@ -20,7 +20,7 @@ constexpr double kThreshold = 0.3;
 /// Over all iterations, at a pixel where the birth map is 1.
 constexpr double kBirthsPerPlace = 12;
 
-constexpr int kMargin = 24;
+constexpr int kMargin = kLongestSemiAxis;
 static_assert(kMargin > kBlobReach && kMargin > kLongestMajor + Sampling::kRingGap + 2);
 
 /// Draws whole numbers from 0 up, in proportion to their weights.
@@ -89,6 +89,8 @@ class PublishedModel final : public Model {
                .defaults = {.min_score = 0.5, .overlap = 0.05, .iterations = 16},
                .alignment = 1,
                .margin = kMargin,
+               // White would make the corner of any tissue a dark blob.
+               .surround = Surround::kRepeatedEdge,
                .longest_semi_axis = kLongestMajor,
                .delta = {1, 0.01},
                .beta = {50, 500},

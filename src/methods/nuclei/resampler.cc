@@ -115,6 +115,19 @@ void weigh(const Axes& axes, RgbRows& rows, ImageView<std::uint8_t> out) {
   }
 }
 
+void repeat_edges(const Rectangle& inside, ImageView<std::uint8_t> rgb) {
+  const int right = inside.x + inside.width - 1;
+  const int bottom = inside.y + inside.height - 1;
+  for (int y = inside.y; y <= bottom; ++y) {
+    for (int x = 0; x < inside.x; ++x) std::copy_n(&rgb(inside.x, y), 3, &rgb(x, y));
+    for (int x = right + 1; x < rgb.width; ++x) std::copy_n(&rgb(right, y), 3, &rgb(x, y));
+  }
+  for (int y = 0; y < rgb.height; ++y) {
+    const int nearest = std::clamp(y, inside.y, bottom);
+    if (nearest != y) std::copy_n(rgb.row(nearest), 3 * rgb.width, rgb.row(y));
+  }
+}
+
 }  // namespace
 
 Rectangle source_of(const Frame& frame, const Level& level, const Rectangle& window) {
@@ -123,15 +136,16 @@ Rectangle source_of(const Frame& frame, const Level& level, const Rectangle& win
 }
 
 Picture resample(const Frame& frame, const Level& level, const Rectangle& window,
-                 PictureView pixels) {
+                 Surround surround, PictureView pixels) {
   const Axes axes(frame, level, window);
   if (pixels.width != axes.x.source_size() || pixels.height != axes.y.source_size() ||
       pixels.channels < 1 || pixels.channels > 4) {
     throw Error("a tile's pixels are not those that it needs");
   }
   Picture result(window.width, window.height, 3);
-  const ImageView<std::uint8_t> out = result.view().crop(
-      {axes.x.begin() - window.x, axes.y.begin() - window.y, axes.x.size(), axes.y.size()});
+  const Rectangle inside{axes.x.begin() - window.x, axes.y.begin() - window.y, axes.x.size(),
+                         axes.y.size()};
+  const ImageView<std::uint8_t> out = result.view().crop(inside);
   if (out.pixels() < result.view().pixels()) std::ranges::fill(result.samples(), 255);
 
   RgbRows rows(pixels);
@@ -144,6 +158,7 @@ Picture resample(const Frame& frame, const Level& level, const Rectangle& window
   } else {
     weigh(axes, rows, out);
   }
+  if (surround == Surround::kRepeatedEdge) repeat_edges(inside, result.view());
   return result;
 }
 

@@ -11,9 +11,8 @@ namespace smalti::nuclei {
 /// The level's pixels that a window needs. The window may reach past the frame, but must meet it.
 Rectangle source_of(const Frame& frame, const Level& level, const Rectangle& window);
 
-/// The window in RGB, from the pixels of source_of(). What is transparent, or lies past the frame,
-/// is white.
+/// The window in RGB, from the pixels of source_of(). What is transparent is white.
 Picture resample(const Frame& frame, const Level& level, const Rectangle& window,
-                 PictureView pixels);
+                 Surround surround, PictureView pixels);
 
 }  // namespace smalti::nuclei

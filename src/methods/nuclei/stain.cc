@@ -1,6 +1,7 @@
 #include "methods/nuclei/stain.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "methods/nuclei/ellipse.h"
@@ -12,27 +13,57 @@ namespace {
 /// Johnston's vectors for haematoxylin, eosin and DAB, each of length 1.
 constexpr std::array<double, 3> kUnmixing = {1.8748, -0.0658, -0.6009};
 
-/// A nucleus's densest channel has at least this mean density. Glass has 0.02 to 0.06.
-constexpr double kFaintest = 0.1;
+/// Optical densities.
+struct Colour {
+  double least() const { return std::min({red, green, blue}); }
+  double most() const { return std::max({red, green, blue}); }
 
-constexpr int density(double value) { return static_cast<int>(value * kUnitDensity); }
+  double red;
+  double green;
+  double blue;
+};
 
-/// Whether no mixture of haematoxylin, eosin and DAB has these densities.
-bool is_ink(int red, int green, int blue) {
-  const int least = std::min(std::min(red, green), blue);
-  const int most = std::max(std::max(red, green), blue);
-  // The operators do not branch, which pixels would make unpredictable.
-  const bool is_black = (least > density(1.1)) | ((least > density(0.7)) & (6 * most < 7 * least));
-  const bool is_green = (red > green + density(0.1)) & (blue > green);
-  const bool is_blue = 4 * red > 5 * green + density(0.4);
-  const bool is_red = (green > 3 * red + density(0.1)) & (blue > 3 * red + density(0.1));
-  return is_black | is_green | is_blue | is_red;
+/// Whether haematoxylin, eosin and DAB cannot give a nucleus this mean colour. Those of H&E have
+/// 0.4 to 1.1 times as much red density as green; a blued counterstain has up to about 1.5.
+bool is_unstained(const Colour& c) {
+  const bool is_glass = c.most() < 0.08;
+  // Exactly grey is a picture without colour, not a grey object.
+  const bool is_grey = c.most() > c.least() && c.most() < 1.1 * c.least();
+  const double excess = c.red - 1.25 * c.green;
+  const bool is_green = excess > 0 && c.blue > 0.8 * c.green;
+  const bool is_blue = excess > (c.blue < 0.38 * c.green ? 0 : 0.1);
+  const bool is_red = c.red < 0.28 * c.green;
+  return is_glass || is_grey || is_green || is_blue || is_red;
+}
+
+bool is_black(const std::uint8_t* rgb) { return std::max(std::max(rgb[0], rgb[1]), rgb[2]) < 40; }
+
+/// Blue and black inks can have the colour of haematoxylin, but no nucleus fills a square of 12 um
+/// with it, darkly and without a trace of eosin. This looks for one within kLongestSemiAxis.
+bool is_near_ink(PictureView window, int x, int y) {
+  constexpr int kStep = 4;
+  constexpr int kHalf = 3 * kStep;
+  constexpr int kFarthest = kLongestSemiAxis - kHalf - kStep;
+  const auto is_filled = [&](int centre_x, int centre_y) {
+    for (int dy = -kHalf; dy <= kHalf; dy += kStep) {
+      for (int dx = -kHalf; dx <= kHalf; dx += kStep) {
+        const std::uint8_t* rgb = &window(centre_x + dx, centre_y + dy);
+        if (rgb[0] > 130 || rgb[0] > rgb[1] + 8) return false;
+      }
+    }
+    return true;
+  };
+  for (int dy = -kFarthest; dy <= kFarthest; dy += 2 * kStep) {
+    for (int dx = -kFarthest; dx <= kFarthest; dx += 2 * kStep) {
+      if (is_filled(x + dx, y + dy)) return true;
+    }
+  }
+  return false;
 }
 
 int pixel_from(float place) { return static_cast<int>(place + 0.5F); }
 
-}  // namespace
-
+/// The optical density of each 8-bit level, -log10(level / 255), times kUnitDensity.
 const std::array<std::int16_t, 256>& densities() {
   static const auto table = [] {
     std::array<std::int16_t, 256> values;
@@ -43,6 +74,8 @@ const std::array<std::int16_t, 256>& densities() {
   }();
   return table;
 }
+
+}  // namespace
 
 std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView window) {
   const Point along = direction(ellipse.angle);
@@ -63,7 +96,7 @@ std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView 
   const std::array<std::int16_t, 256>& table = densities();
   std::array<int, 3> sums{};
   int pixels = 0;
-  int inked = 0;
+  int black = 0;
   for (int y = pixel_from(centre_y - height); y < pixel_from(centre_y + height); ++y) {
     const float down = static_cast<float>(y) + 0.5F - centre_y;
     const float middle = centre_x + slope * down;
@@ -72,19 +105,20 @@ std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView 
     const int end = pixel_from(middle + half);
     const std::uint8_t* rgb = &window(left + begin, top + y);
     for (int x = begin; x < end; ++x, rgb += 3) {
-      const int red = table[rgb[0]];
-      const int green = table[rgb[1]];
-      const int blue = table[rgb[2]];
-      sums = {sums[0] + red, sums[1] + green, sums[2] + blue};
-      inked += static_cast<int>(is_ink(red, green, blue));
+      for (int c = 0; c < 3; ++c) sums[c] += table[rgb[c]];
+      black += static_cast<int>(is_black(rgb));
     }
     pixels += end - begin;
   }
-  if (5 * inked >= 2 * pixels || std::ranges::max(sums) < density(kFaintest) * pixels) {
+  if (3 * black >= pixels) return std::nullopt;
+  const double scale = 1.0 / (kUnitDensity * pixels);
+  const Colour mean{sums[0] * scale, sums[1] * scale, sums[2] * scale};
+  const bool lacks_eosin = mean.red > 0.9 * mean.green;
+  if (is_unstained(mean) || (lacks_eosin && is_near_ink(window, left + kCorner, top + kCorner))) {
     return std::nullopt;
   }
-  const double sum = kUnmixing[0] * sums[0] + kUnmixing[1] * sums[1] + kUnmixing[2] * sums[2];
-  return static_cast<std::int16_t>(std::lround(std::max(sum / pixels, 0.0)));
+  const double amount = kUnmixing[0] * mean.red + kUnmixing[1] * mean.green + kUnmixing[2] * mean.blue;
+  return static_cast<std::int16_t>(std::lround(std::max(amount, 0.0) * kUnitDensity));
 }
 
 }  // namespace smalti::nuclei

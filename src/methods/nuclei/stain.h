@@ -1,7 +1,6 @@
 // What colours mean: how much haematoxylin there is, and what no stained nucleus looks like.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -10,12 +9,9 @@
 
 namespace smalti::nuclei {
 
-/// The optical density of each 8-bit level, -log10(level / 255), times kUnitDensity.
-const std::array<std::int16_t, 256>& densities();
-
 /// The mean density of haematoxylin, times kUnitDensity, over the pixels whose centres lie in an
 /// ellipse. Nothing, if the ellipse is on glass, on ink or on black. Its centre is from the corner
-/// of the RGB window, which holds all of it.
+/// of the RGB window, which holds all of it, and every pixel within kLongestSemiAxis of that centre.
 std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView window);
 
 }  // namespace smalti::nuclei

@@ -44,6 +44,9 @@ struct Level {
   double downsample_y = downsample_x;
 };
 
+/// What a window shows where it reaches past the frame.
+enum class Surround { kWhite, kRepeatedEdge };
+
 /// Tiles are numbered row by row.
 class TileGrid {
  public:

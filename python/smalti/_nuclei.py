@@ -1,0 +1,70 @@
+"""The nuclei of a stained tissue section."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arrays import as_bytes, option_texts
+
+_ELLIPSE = ("x", "y", "semi_major", "semi_minor", "angle")
+_NUCLEUS = np.dtype(
+    [(name, np.float64) for name in (*_ELLIPSE, "area", "eccentricity", "haematoxylin", "score")]
+)
+
+
+class NucleiOptions(TypedDict, total=False):
+    """The keywords of `detect_nuclei`, whose docstring describes them."""
+
+    preset: Literal["default", "paper"]
+    min_score: float
+    overlap: float
+    iterations: int
+    seed: int
+    tile_size: int
+    threads: int
+    device: str
+
+
+@dataclass(frozen=True)
+class Nuclei:
+    """The nuclei, and how the process that found them went."""
+
+    nuclei: NDArray[np.void]
+    births: int
+    """Those that were good enough to compete."""
+    iterations: int
+    last_change: float
+    """The ellipses that the last iteration added or removed, over those that are left."""
+
+
+def detect_nuclei_in_detail(
+    rgb: ArrayLike, mpp: float | tuple[float, float], **options: Unpack[NucleiOptions]
+) -> Nuclei:
+    """`detect_nuclei`, with the measure of convergence."""
+    sizes = np.asarray(mpp)
+    if sizes.dtype.kind not in "iuf" or sizes.shape not in ((), (2,)):
+        raise ValueError(f"mpp must be a pixel's size in micrometres, or (x, y), not {mpp!r}")
+    mpp_x, mpp_y = np.broadcast_to(sizes, 2)
+    records, births, iterations, last_change = _core.detect_nuclei(
+        as_bytes(rgb, "the picture"), float(mpp_x), float(mpp_y), option_texts(options)
+    )
+    return Nuclei(np.frombuffer(records, _NUCLEUS), births, iterations, last_change)
+
+
+def detect_nuclei(
+    rgb: ArrayLike, mpp: float | tuple[float, float], **options: Unpack[NucleiOptions]
+) -> NDArray[np.void]:
+    """The nuclei of a brightfield picture with a haematoxylin stain, from top to bottom.
+
+    `rgb` is as for `saliency`, and `mpp` is a pixel's size in micrometres, or its (x, y) sizes. The
+    result is a structured array with the fields of the command's CSV files: the ellipse, in pixels
+    from the first pixel's corner and in radians from x toward y; its area in square micrometres and
+    its eccentricity; the mean optical density of haematoxylin; and a score from 0 to 1. Options:
+    """
+    return detect_nuclei_in_detail(rgb, mpp, **options).nuclei
+
+
+detect_nuclei.__doc__ = f"{detect_nuclei.__doc__}\n{_core.nuclei_options}"
