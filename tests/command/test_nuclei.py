@@ -62,9 +62,11 @@ def refused(folder, *arguments, saying, status=2, **keywords):
 FORMATS = ("csv", "geojson", "geojson.gz", "sqlite", "png", "tif", "jpg")
 
 
-def every_output(folder, stem):
-    words = [word for end in FORMATS for word in ("-o", folder / f"{stem}.{end}")]
-    return [*words, "--map", folder / f"{stem}.map.png", "--normal-area", 30]
+def write_every_format(folder, *words):
+    """Writes a.csv and the like, and a.map.png. Returns the last summary."""
+    for end in FORMATS:
+        summary("nuclei", *words, "-o", folder / f"a.{end}")
+    return summary("nuclei", *words, "--map", folder / "a.map.png")
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +75,7 @@ def detected(tmp_path_factory):
     picture, labels = draw_section()
     Image.fromarray(picture).save(folder / "section.png")
     Image.fromarray(labels).save(folder / "truth.png")
-    return folder, summary("nuclei", folder / "section.png", *MPP, *every_output(folder, "a"))
+    return folder, write_every_format(folder, folder / "section.png", *MPP, "--normal-area", 30)
 
 
 @pytest.fixture
@@ -140,7 +142,7 @@ def test_pictures_show_each_nucleus(detected):
 
 def test_a_database_converts_to_the_same_bytes(detected, tmp_path):
     folder, direct = detected
-    report = summary("nuclei", folder / "a.sqlite", *every_output(tmp_path, "a"))
+    report = write_every_format(tmp_path, folder / "a.sqlite", "--normal-area", 30)
     for end in (*FORMATS, "map.png"):
         assert (tmp_path / f"a.{end}").read_bytes() == (folder / f"a.{end}").read_bytes(), end
     assert report | {"outputs": direct["outputs"]} == {key: direct[key] for key in report}
@@ -187,8 +189,7 @@ def test_tiles_and_threads_change_no_byte(folder, preset):
 
 def test_bare_glass_gives_valid_empty_files(tmp_path):
     Image.new("RGB", (300, 200), (240, 240, 240)).save(tmp_path / "glass.png")
-    outputs = every_output(tmp_path, "a")[:-2]
-    assert summary("nuclei", tmp_path / "glass.png", *MPP, *outputs)["area"] is None
+    assert write_every_format(tmp_path, tmp_path / "glass.png", *MPP)["area"] is None
     assert rows(tmp_path / "a.csv") == []
     assert json.loads(gzip.decompress((tmp_path / "a.geojson.gz").read_bytes()))["features"] == []
     assert summary("nuclei", tmp_path / "a.sqlite")["nuclei"] == 0
@@ -200,7 +201,7 @@ def test_bare_glass_gives_valid_empty_files(tmp_path):
         ("section.png -o b.csv", "--mpp"),
         ("section.png --mpp 0.25", "--output"),
         ("section.png --mpp 0.25 -o b.txt", ".geojson.gz"),
-        ("section.png --mpp 0.25 -o b.csv -o a.csv", "--force"),
+        ("section.png --mpp 0.25 -o b.csv --overlay a.jpg", "--force"),
         ("section.png --mpp 0.25 -o section.png --force", "is the input"),
         ("section.png --mpp 0.25 -o a.geojson --region a.geojson --force", "is the input"),
         ("section.png --mpp 0.25 -o b.csv --map b.jpg", ".png"),
@@ -227,7 +228,8 @@ def test_a_write_that_fails_is_reported(folder, end):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    words = ("nuclei", folder / "a.sqlite", "-o", folder / f"a.{end}", "--force")
+    result = shutil.copy(folder / "a.sqlite", folder / "b.sqlite")
+    words = ("nuclei", result, "-o", folder / f"a.{end}", "--force")
     refused(folder, *words, saying="cannot write", status=1, preexec_fn=limit)
 
 

@@ -94,7 +94,7 @@ TEST_F(NucleiResults, BytesDependOnNeitherBatchesNorThreadsNorAConversion) {
 TEST_F(NucleiResults, GzipTakesAnyLengthOfIncompressibleBytes) {
   Random random(2, 0);
   std::string bytes((1 << 22) + 1, 0);
-  for (char& byte : bytes) byte = static_cast<char>(random.uniform(-128, 127));
+  for (char& byte : bytes) byte = static_cast<char>(std::lround(random.within(128)));
   for (const std::size_t size : {0, 1, 1 << 18, 1 << 22, (1 << 22) + 1}) {
     FileWriter file(path("a.gz"));
     GzipWriter gzip(file);

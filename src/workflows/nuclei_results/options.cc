@@ -26,7 +26,7 @@ OptionTable option_table(NucleiResultOptions& options) {
   OptionTable table{
       {"output", "FILE",
        "A .csv, .geojson, .geojson.gz or .sqlite; for a plain image also labels (.png, .tif) or "
-       "an overlay (.jpg). May be repeated",
+       "an overlay (.jpg)",
        [] { return std::string(); },
        [&options](std::string_view path) { options.outputs.emplace_back(path); }},
       text_option("overlay", "FILE", "The plain image with the nuclei outlined", options.overlay),
