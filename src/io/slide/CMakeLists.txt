@@ -3,16 +3,11 @@ find_package(JPEG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
 pkg_check_modules(openslide REQUIRED IMPORTED_TARGET openslide)
-# GDCM's parser alone. Its image layer loads a whole level at once, and takes 30 ms to start.
-find_path(GDCM_PARSER_HEADERS gdcmReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2 REQUIRED)
-find_library(GDCM_PARSER_LIBRARY gdcmDSED REQUIRED)
-find_library(GDCM_COMMON_LIBRARY gdcmCommon REQUIRED)
 
 smalti_library(slide_io
-  SOURCES coded_level.cc dicom_header.cc dicom_slide.cc jpeg2000_tile.cc jpeg_tile.cc layer.cc
-          plain_slide.cc slide.cc source_file.cc tiff_description.cc tiff_file.cc tiff_level.cc
-          tiff_slide.cc vendor_slide.cc window_reader.cc
+  SOURCES coded_level.cc dicom_elements.cc dicom_header.cc dicom_slide.cc jpeg2000_tile.cc
+          jpeg_tile.cc layer.cc plain_slide.cc slide.cc source_file.cc tiff_description.cc
+          tiff_file.cc tiff_level.cc tiff_slide.cc vendor_slide.cc window_reader.cc
   PUBLIC smalti_core
   PRIVATE smalti_photo_io EXPAT::EXPAT JPEG::JPEG PkgConfig::openjpeg PkgConfig::openslide
-          TIFF::TIFF ${GDCM_PARSER_LIBRARY} ${GDCM_COMMON_LIBRARY})
-target_include_directories(smalti_slide_io SYSTEM PRIVATE ${GDCM_PARSER_HEADERS})
+          TIFF::TIFF)

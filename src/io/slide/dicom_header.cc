@@ -1,13 +1,11 @@
 #include "io/slide/dicom_header.h"
 
 #include <fmt/format.h>
-#include <gdcmReader.h>
-#include <gdcmSequenceOfItems.h>
-#include <gdcmTrace.h>
 
 #include <cstring>
-#include <fstream>
+#include <map>
 
+#include "io/slide/dicom_elements.h"
 #include "io/slide/formats.h"
 #include "io/slide/tiff_description.h"
 #include "smalti/error.h"
@@ -15,8 +13,8 @@
 namespace smalti::slide {
 namespace {
 
-using gdcm::DataSet;
-using Tag = std::uint32_t;
+using Tag = DicomTag;
+using DataSet = std::map<Tag, std::string>;
 
 constexpr Tag kMediaClass = 0x0002'0002;
 constexpr Tag kTransferSyntax = 0x0002'0010;
@@ -32,24 +30,19 @@ constexpr Tag kRows = 0x0028'0010;
 constexpr Tag kColumns = 0x0028'0011;
 constexpr Tag kPixelSpacing = 0x0028'0030;
 constexpr Tag kBits = 0x0028'0100;
-constexpr Tag kPixelMeasures = 0x0028'9110;
 constexpr Tag kTotalColumns = 0x0048'0006;
 constexpr Tag kTotalRows = 0x0048'0007;
-constexpr Tag kPlanePosition = 0x0048'021a;
 constexpr Tag kColumnPosition = 0x0048'021e;
 constexpr Tag kRowPosition = 0x0048'021f;
 constexpr Tag kSharedGroups = 0x5200'9229;
 constexpr Tag kPerFrameGroups = 0x5200'9230;
-constexpr Tag kPixelData = 0x7fe0'0010;
 
+constexpr std::string_view kImplicitSyntax = "1.2.840.10008.1.2";
 constexpr std::string_view kSlideClass = "1.2.840.10008.5.1.4.1.1.77.1.6";
 
 std::string_view bytes_of(const DataSet& set, Tag tag) {
-  if (!set.FindDataElement(gdcm::Tag(tag))) return {};
-  const gdcm::ByteValue* const value = set.GetDataElement(gdcm::Tag(tag)).GetByteValue();
-  return value == nullptr || value->GetPointer() == nullptr
-             ? std::string_view()
-             : std::string_view(value->GetPointer(), value->GetLength());
+  const auto found = set.find(tag);
+  return found == set.end() ? std::string_view() : found->second;
 }
 
 std::string_view text_of(const DataSet& set, Tag tag) {
@@ -66,18 +59,8 @@ T binary_of(const DataSet& set, Tag tag) {
   return value;
 }
 
-/// Calls visit(item) for each item of a sequence.
-template <class Visit>
-void for_each_item(const DataSet& set, Tag tag, const Visit& visit) {
-  if (!set.FindDataElement(gdcm::Tag(tag))) return;
-  const gdcm::SmartPointer<gdcm::SequenceOfItems> items =
-      set.GetDataElement(gdcm::Tag(tag)).GetValueAsSQ();
-  if (items.GetPointer() == nullptr) return;
-  for (auto item = items->Begin(); item != items->End(); ++item) visit(item->GetNestedDataSet());
-}
-
 Codec codec_of(std::string_view syntax) {
-  if (syntax == "1.2.840.10008.1.2" || syntax == "1.2.840.10008.1.2.1") return Codec::kNone;
+  if (syntax == kImplicitSyntax || syntax == "1.2.840.10008.1.2.1") return Codec::kNone;
   if (syntax == "1.2.840.10008.1.2.4.50") return Codec::kJpeg;
   if (syntax == "1.2.840.10008.1.2.4.90" || syntax == "1.2.840.10008.1.2.4.91") {
     return Codec::kJpeg2000;
@@ -87,11 +70,11 @@ Codec codec_of(std::string_view syntax) {
       syntax));
 }
 
-TileCoding coding_of(const DataSet& set, std::string_view syntax) {
+TileCoding coding_of(const DataSet& set, Codec codec) {
   if (binary_of<std::uint16_t>(set, kSamples) != 3) refuse_fluorescence("its frames are grey");
   if (binary_of<std::uint16_t>(set, kBits) != 8) throw InputError("its samples do not have 8 bits");
   const std::string_view colours = text_of(set, kPhotometric);
-  TileCoding coding{codec_of(syntax), colours.starts_with("YBR_FULL")};
+  TileCoding coding{codec, colours.starts_with("YBR_FULL")};
   if (coding.codec != Codec::kNone) return coding;
   if (colours != "RGB" && colours != "YBR_FULL") {
     throw InputError(
@@ -101,25 +84,18 @@ TileCoding coding_of(const DataSet& set, std::string_view syntax) {
   return coding;
 }
 
-void read_groups(const DataSet& groups, DicomHeader& header) {
-  for_each_item(groups, kPixelMeasures, [&](const DataSet& measures) {
-    // In millimetres, between rows and then between columns.
-    const std::string_view spacing = text_of(measures, kPixelSpacing);
-    const std::optional<double> y = leading_number(spacing);
-    const std::optional<double> x = leading_number(spacing.substr(spacing.find('\\') + 1));
-    if (x && y) header.pixel_size = {*x * 1000, *y * 1000};
-  });
-  for_each_item(groups, kPlanePosition, [&](const DataSet& position) {
-    header.positions.push_back(
-        {binary_of<std::int32_t>(position, kColumnPosition) - std::int64_t{1},
-         binary_of<std::int32_t>(position, kRowPosition) - std::int64_t{1}});
-  });
+std::optional<PixelSize> pixel_size_of(const DataSet& groups) {
+  // In millimetres, between rows and then between columns.
+  const std::string_view spacing = text_of(groups, kPixelSpacing);
+  const std::optional<double> y = leading_number(spacing);
+  const std::optional<double> x = leading_number(spacing.substr(spacing.find('\\') + 1));
+  return x && y ? std::optional(PixelSize{*x * 1000, *y * 1000}) : std::nullopt;
 }
 
-DicomHeader describe(const DataSet& set, std::string_view syntax) {
-  DicomHeader header;
+/// `header` has the frames' positions already.
+DicomHeader describe(const DataSet& set, Codec codec, DicomHeader header) {
   header.series = text_of(set, kSeries);
-  header.coding = coding_of(set, syntax);
+  header.coding = coding_of(set, codec);
   header.grid = checked_grid(
       binary_of<std::uint32_t>(set, kTotalColumns), binary_of<std::uint32_t>(set, kTotalRows),
       binary_of<std::uint16_t>(set, kColumns), binary_of<std::uint16_t>(set, kRows));
@@ -128,9 +104,6 @@ DicomHeader describe(const DataSet& set, std::string_view syntax) {
   header.frames = static_cast<std::int64_t>(frames);
   header.first_frame = binary_of<std::uint32_t>(set, kConcatenationOffset);
 
-  for (const Tag groups : {kSharedGroups, kPerFrameGroups}) {
-    for_each_item(set, groups, [&](const DataSet& item) { read_groups(item, header); });
-  }
   const std::string_view organisation = text_of(set, kOrganisation);
   if (organisation == "TILED_FULL") {
     header.positions.clear();
@@ -144,35 +117,31 @@ DicomHeader describe(const DataSet& set, std::string_view syntax) {
 }  // namespace
 
 std::optional<DicomHeader> read_dicom_header(const std::filesystem::path& path) {
-  gdcm::Trace::WarningOff();
-  gdcm::Trace::ErrorOff();
-  const InputError damaged("the DICOM header is cut short or damaged");
-  std::ifstream stream(path, std::ios::binary);
-  // Where a file ends early, GDCM would otherwise go on to fail an assertion.
-  stream.exceptions(std::ios::failbit | std::ios::badbit);
-  gdcm::Reader reader;
-  reader.SetStream(stream);
-  try {
-    const bool whole = reader.ReadUpToTag(gdcm::Tag(kPixelData), {gdcm::Tag(kPixelData)});
-    const DataSet& meta = reader.GetFile().GetHeader();
-    const DataSet& set = reader.GetFile().GetDataSet();
-    const std::string_view kind = text_of(meta, kMediaClass);
-    if (!kind.empty() && kind != kSlideClass && !set.FindDataElement(gdcm::Tag(kTotalColumns))) {
-      return std::nullopt;
+  DicomHeader header{.path = path};
+  DataSet set;
+  DataSet groups;
+  const auto keep = [&](Tag within, Tag tag, const std::string& value) {
+    if (within == 0) set[tag] = value;
+    if (within != kSharedGroups && within != kPerFrameGroups) return;
+    groups[tag] = value;
+    if (tag == kRowPosition) {
+      header.positions.push_back(
+          {binary_of<std::int32_t>(groups, kColumnPosition) - std::int64_t{1},
+           binary_of<std::int32_t>(groups, kRowPosition) - std::int64_t{1}});
     }
-    if (!whole) throw InputError(damaged);
-    for (const std::string_view aside : {"LABEL", "OVERVIEW", "THUMBNAIL", "LOCALIZER"}) {
-      if (text_of(set, kImageType).find(aside) != std::string_view::npos) return std::nullopt;
-    }
-    DicomHeader header = describe(set, text_of(meta, kTransferSyntax));
-    header.path = path;
-    header.pixels_offset = stream.tellg();
-    return header;
-  } catch (const gdcm::Exception&) {
-    throw InputError(damaged);
-  } catch (const std::ios::failure&) {
-    throw InputError(damaged);
+  };
+  DicomElements elements(path);
+  elements.read_file_group(keep);
+  const std::string_view kind = text_of(set, kMediaClass);
+  if (!kind.empty() && kind != kSlideClass) return std::nullopt;
+  const std::string syntax(text_of(set, kTransferSyntax));
+  if (syntax.empty()) throw InputError("its DICOM header names no transfer syntax");
+  header.pixels_offset = elements.read_to_pixels(syntax != kImplicitSyntax, keep);
+  for (const std::string_view aside : {"LABEL", "OVERVIEW", "THUMBNAIL", "LOCALIZER"}) {
+    if (text_of(set, kImageType).find(aside) != std::string_view::npos) return std::nullopt;
   }
+  header.pixel_size = pixel_size_of(groups);
+  return describe(set, codec_of(syntax), std::move(header));
 }
 
 }  // namespace smalti::slide

@@ -16,6 +16,7 @@ constexpr double kLongestSpot = 40;
 
 struct Census {
   std::int64_t pixels = 0;
+  std::int64_t dark = 0;
   std::int64_t dim = 0;  // Dark, or with a channel that has next to no light.
   std::int64_t lit = 0;  // Anything but the black of a surround.
   std::int64_t coloured = 0;
@@ -28,6 +29,7 @@ struct Census {
       const auto [least, most] = std::minmax({rgb[0], rgb[1], rgb[2]});
       const bool has_colour = most - least > 12;
       const bool black = most < 40 && !has_colour;
+      dark += static_cast<int>(most < 70);
       dim += static_cast<int>(most < 70 || least < 30);
       lit += static_cast<int>(!black);
       coloured += static_cast<int>(has_colour);
@@ -62,7 +64,7 @@ bool looks_fluorescent(const slide::Layer& layer, double pixel) {
     for (int y = 0; y < visible.height; y += kRowStep) census.add_row(tile.row(y), visible.width);
   });
 
-  if (2 * census.dim < census.pixels) return false;
+  if (2 * census.dim < census.pixels || 10 * census.dark < census.pixels) return false;
   const bool grey = 100 * census.coloured < census.lit;
   return 10 * census.brightfield < census.lit ||
          (grey && static_cast<double>(census.lit) * pixel <

@@ -25,6 +25,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "Smalti's finished tiles, format ";
 constexpr int kFormat = 1;
+constexpr std::size_t kLongestName = 240;
 
 using RecordHead = std::array<std::uint64_t, 2>;  // The tile, and the size of its data.
 constexpr std::size_t kRecordOverhead = sizeof(RecordHead) + sizeof(std::uint64_t);
@@ -46,9 +47,8 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t before) {
 }
 
 fs::path store_path(const fs::path& output) {
-  constexpr std::size_t kLongestName = 240;
   return output.parent_path() /
-         ("." + output.filename().string().substr(0, kLongestName) + ".resume");
+         fmt::format(".{}.resume", output.filename().string().substr(0, kLongestName));
 }
 
 TileStore::TileStore(fs::path path, const std::string& key) : path_(std::move(path)) {
