@@ -1,0 +1,1 @@
+smalti_program(smalti-bench-competition SOURCES competition.cc LINK smalti_nuclei smalti_core)

@@ -76,8 +76,8 @@ struct NucleiResult {
   NucleiSummary summary;
 };
 
-/// What is transparent counts as bare glass. Throws InputError for bad options, an empty picture or
-/// a pixel size outside kFinestPixel to kCoarsestPixel.
+/// What is transparent counts as bare glass. Throws InputError for bad options, an empty picture,
+/// one of fluorescence, or a pixel size outside kFinestPixel to kCoarsestPixel.
 NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOptions& options = {},
                            const Context& context = {});
 

@@ -1,0 +1,4 @@
+set(sources competition_test.cc detect_test.cc kernels_test.cc)
+smalti_test(nuclei SOURCES ${sources} section.cc LINK smalti_nuclei smalti_simd_bytes)
+# The tests' own code is not worth the time that optimising it takes.
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)

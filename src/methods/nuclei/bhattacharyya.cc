@@ -24,7 +24,8 @@ HWY_INLINE Float all(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Float logarithm(Float x) {
   constexpr std::int32_t kOne = 127 << 23;
   const Int exponent = hn::ShiftRight<23>(hn::BitCast(Ints(), x) - hn::Set(Ints(), kOne));
-  const Float mantissa = hn::BitCast(Floats(), hn::BitCast(Ints(), x) - hn::ShiftLeft<23>(exponent));
+  const Float mantissa =
+      hn::BitCast(Floats(), hn::BitCast(Ints(), x) - hn::ShiftLeft<23>(exponent));
   const Float z = (mantissa - all(1)) / (mantissa + all(1));
   const Float z2 = z * z;
   const Float series = all(2) + z2 * (all(2.0F / 3) + z2 * (all(2.0F / 5) + z2 * all(0.31F)));

@@ -13,8 +13,8 @@ namespace smalti::nuclei {
 constexpr int kBlobReach = 21;
 
 struct Blobs {
-  /// High where red light is absorbed and blue is not, as by haematoxylin. Each is the mean of 3 x 3
-  /// pixels, but for the outermost.
+  /// High where red light is absorbed and blue is not, as by haematoxylin. Each is the mean of 3 x
+  /// 3 pixels, but for the outermost.
   Image<std::uint8_t> darkness;
   /// The indices of the pixels where the birth map is 1, in rising order.
   std::vector<std::int32_t> places;

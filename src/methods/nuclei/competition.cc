@@ -66,8 +66,8 @@ class Competition::Wavefront {
  private:
   bool is_possible(const Candidate& candidate, const Rectangle& core) const {
     const auto is_near = [](int place, int start, int length, int end) {
-      return place >= std::max(start - kFarthestStray, 0) * kSubpixels && place < end * kSubpixels &&
-             place <= (start + length + kFarthestStray) * kSubpixels;
+      return place >= std::max(start - kFarthestStray, 0) * kSubpixels &&
+             place < end * kSubpixels && place <= (start + length + kFarthestStray) * kSubpixels;
     };
     return is_near(candidate.x, core.x, core.width, detector_.frame().width) &&
            is_near(candidate.y, core.y, core.height, detector_.frame().height) &&
@@ -91,7 +91,8 @@ class Competition::Wavefront {
       hold_rows_to(next + 1);
       for (int step = 0; step < steps_; ++step) {
         const int begin = rows_past(step, front_);
-        const std::size_t blocks = static_cast<std::size_t>(rows_past(step, next) - begin) * columns_;
+        const std::size_t blocks =
+            static_cast<std::size_t>(rows_past(step, next) - begin) * columns_;
         if (blocks == 0) continue;
         parallel_for(blocks, [&](std::size_t i) {
           take_step(step, begin + static_cast<int>(i / columns_), static_cast<int>(i % columns_));
@@ -138,7 +139,8 @@ class Competition::Wavefront {
 
   void pass_on(int begin, int end) {
     std::vector<std::vector<Nucleus>> rows(end - begin);
-    parallel_for(rows.size(), [&](std::size_t i) { rows[i] = nuclei_of(begin + static_cast<int>(i)); });
+    parallel_for(rows.size(),
+                 [&](std::size_t i) { rows[i] = nuclei_of(begin + static_cast<int>(i)); });
     for (int row = begin; row < end; ++row) {
       for (int column = 0; column < columns_; ++column) changes_ += block(row, column).changes;
       const std::vector<Nucleus>& nuclei = rows[row - begin];

@@ -43,8 +43,8 @@ class Detector {
   /// The level's pixels that a tile needs, with its margin. They lie inside the level.
   Rectangle source(std::size_t tile, const Level& level) const;
 
-  /// The births whose places lie in a tile, from the pixels of source(), with 1 to 4 channels. Glass,
-  /// ink and what is black or transparent give none. It runs on the calling thread alone.
+  /// The births whose places lie in a tile, from the pixels of source(), with 1 to 4 channels.
+  /// Glass, ink and what is black or transparent give none. It runs on the calling thread alone.
   std::vector<Candidate> candidates(std::size_t tile, const Level& level, PictureView pixels) const;
 
  private:

@@ -42,7 +42,8 @@ Point direction(int angle) {
   static const auto table = [] {
     std::array<Point, kDirections> points;
     for (int i = 0; i < kDirections; ++i) {
-      points[i] = {rounded(std::cos(i * pi / kDirections)), rounded(std::sin(i * pi / kDirections))};
+      points[i] = {rounded(std::cos(i * pi / kDirections)),
+                   rounded(std::sin(i * pi / kDirections))};
     }
     return points;
   }();

@@ -9,6 +9,8 @@
 #include "core/option_types.h"
 #include "methods/nuclei/competition.h"
 #include "methods/nuclei/detector.h"
+#include "methods/nuclei/stain.h"
+#include "smalti/error.h"
 
 namespace smalti {
 namespace {
@@ -34,7 +36,8 @@ OptionTable option_table(NucleiOptions& options) {
       integer_option("iterations", "Rounds of birth and death; 4, or 16 with the paper's preset",
                      options.iterations, 1, 200),
       integer_option("seed", "Keys the random births and deaths", options.seed, 0, INT_MAX),
-      integer_option("tile-size", "A tile's side in pixels of 0.5 um; it does not change the result",
+      integer_option("tile-size",
+                     "A tile's side in pixels of 0.5 um; it does not change the result",
                      options.tile_size, 1, 8192),
   };
 }
@@ -43,6 +46,11 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
                            const Context& context) {
   require_image(picture, 4, "the picture");
   const nuclei::Frame frame(picture.width, picture.height, pixel);
+  if (nuclei::has_dark_field(picture, pixel)) {
+    throw InputError(
+        "the picture shows light on a dark field, as fluorescence does; nuclei are found in "
+        "brightfield pictures only");
+  }
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
   run_on_processor("nuclei", context, [&] {

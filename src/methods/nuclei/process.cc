@@ -71,8 +71,8 @@ void Process::remove_beaten(std::vector<Candidate>& sorted, Rivals rivals) const
 }
 
 bool Process::dies(int iteration, const Candidate& ellipse) const {
-  const int level = std::max(ellipse.score - least_score_, 0) * kEnergyLevels /
-                    (kBestScore + 1 - least_score_);
+  const int level =
+      std::max(ellipse.score - least_score_, 0) * kEnergyLevels / (kBestScore + 1 - least_score_);
   const std::uint16_t rate = death_rates_[iteration * kEnergyLevels + level];
   return rate > 0 && (draw_at(draw(key_, iteration), ellipse.x, ellipse.y) & 65535) < rate;
 }

@@ -135,8 +135,8 @@ Rectangle source_of(const Frame& frame, const Level& level, const Rectangle& win
   return {axes.x.source_begin(), axes.y.source_begin(), axes.x.source_size(), axes.y.source_size()};
 }
 
-Picture resample(const Frame& frame, const Level& level, const Rectangle& window,
-                 Surround surround, PictureView pixels) {
+Picture resample(const Frame& frame, const Level& level, const Rectangle& window, Surround surround,
+                 PictureView pixels) {
   const Axes axes(frame, level, window);
   if (pixels.width != axes.x.source_size() || pixels.height != axes.y.source_size() ||
       pixels.channels < 1 || pixels.channels > 4) {

@@ -12,7 +12,7 @@ namespace smalti::nuclei {
 Rectangle source_of(const Frame& frame, const Level& level, const Rectangle& window);
 
 /// The window in RGB, from the pixels of source_of(). What is transparent is white.
-Picture resample(const Frame& frame, const Level& level, const Rectangle& window,
-                 Surround surround, PictureView pixels);
+Picture resample(const Frame& frame, const Level& level, const Rectangle& window, Surround surround,
+                 PictureView pixels);
 
 }  // namespace smalti::nuclei

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import smalti
+
+CENTRES = [(x, y) for y in (60, 130, 200) for x in (64, 128, 192, 256)]
+
+
+@pytest.fixture(scope="module")
+def tissue():
+    """Twelve nuclei of 44 um^2, at 0.25 um a pixel."""
+    y, x = np.mgrid[:260, :320] + 0.5
+    radius = np.min([np.hypot((x - cx) / 16, (y - cy) / 14) for cx, cy in CENTRES], axis=0)
+    cover = np.clip((1 - radius) * 6 + 0.5, 0, 1)[..., np.newaxis]
+    rgb = cover * [80, 50, 140] + (1 - cover) * [228, 160, 215]
+    return (rgb + np.random.default_rng(0).normal(0, 4, rgb.shape)).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_finds_each_nucleus_with_the_fields_of_the_csv(tissue, preset):
+    nuclei = smalti.detect_nuclei(tissue, mpp=0.25, preset=preset)
+    assert ",".join(nuclei.dtype.names) == (
+        "x,y,semi_major,semi_minor,angle,area,eccentricity,haematoxylin,score"
+    )
+    assert len(nuclei) == len(CENTRES)
+    for x, y in CENTRES:
+        assert np.hypot(nuclei["x"] - x, nuclei["y"] - y).min() < 9
+    major, minor = nuclei["semi_major"], nuclei["semi_minor"]
+    np.testing.assert_allclose(nuclei["area"], np.pi * major * minor / 16)
+    np.testing.assert_allclose(nuclei["eccentricity"], np.sqrt(1 - (minor / major) ** 2))
+    assert 28 < np.median(nuclei["area"]) < 70
+    assert 0.45 < np.median(nuclei["haematoxylin"]) < 0.8
+    assert nuclei.flags.writeable
+
+
+def test_layout_type_tiles_and_threads_change_nothing(tissue):
+    expected = smalti.detect_nuclei(tissue, 0.25)
+    opaque = np.dstack([tissue, np.full(tissue.shape[:2], 255, np.uint8)])
+    upside_down = tissue[::-1].copy()
+    for picture in (np.asfortranarray(tissue), upside_down[::-1], tissue / 255, opaque):
+        found = smalti.detect_nuclei(picture, (0.25, 0.25), tile_size=32, threads=2)
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_a_pair_of_sizes_is_x_then_y(tissue):
+    nuclei = smalti.detect_nuclei(tissue[::2], mpp=(0.25, 0.5))
+    assert len(nuclei) == len(CENTRES)
+    assert np.median(nuclei["semi_major"] / nuclei["semi_minor"]) > 1.8
+    assert np.median(nuclei["eccentricity"]) < 0.75
+
+
+def test_glass_gives_an_empty_array():
+    nuclei = smalti.detect_nuclei(np.full((64, 64, 3), 240, np.uint8), 0.5)
+    assert nuclei["area"].shape == (0,)
+
+
+def test_details_tell_of_convergence(tissue):
+    result = smalti.detect_nuclei_in_detail(tissue, 0.25, iterations=6)
+    assert (result.iterations, result.last_change) == (6, 0)
+    assert result.births >= len(result.nuclei) > 0
+
+
+@pytest.mark.parametrize("mpp", [None, "0.25", (1, 1, 1), 0, 352.8, float("nan")])
+def test_never_guesses_the_pixel_size(tissue, mpp):
+    with pytest.raises(ValueError, match="mpp"):
+        smalti.detect_nuclei(tissue, mpp)
+
+
+def test_refuses_bad_options(tissue):
+    with pytest.raises(ValueError, match="overlap"):
+        smalti.detect_nuclei(tissue, 0.25, overlap=2)
+
+
+def test_the_docstring_and_the_types_name_every_option():
+    for name in smalti.NucleiOptions.__annotations__:
+        assert f"    {name} (" in smalti.detect_nuclei.__doc__
