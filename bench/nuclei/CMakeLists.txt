@@ -1,1 +1,1 @@
-smalti_program(smalti-bench-competition SOURCES competition.cc LINK smalti_nuclei smalti_core)
+smalti_program(bench-competition SOURCES competition.cc LINK smalti_nuclei smalti_core)

@@ -1,6 +1,6 @@
 // The time and memory of the competition alone, on a square slide that is all crowded tissue.
 //
-//   smalti-bench-competition SIDE default|paper THREADS
+//   bench-competition SIDE default|paper THREADS
 //
 // SIDE is in pixels of 0.25 um. Every tile has the same generated candidates, in the numbers that
 // real tissue gives: 16,000 nuclei a square millimetre, with 1.1 or 30 candidates each.
@@ -81,7 +81,7 @@ void measure(int side, const NucleiOptions& options) {
 
 int main(int argc, char** argv) try {
   using namespace smalti;
-  if (argc != 4) throw InputError("usage: smalti-bench-competition SIDE default|paper THREADS");
+  if (argc != 4) throw InputError("usage: bench-competition SIDE default|paper THREADS");
   NucleiOptions options;
   Context context;
   set_option(option_table(options), "preset", argv[2]);

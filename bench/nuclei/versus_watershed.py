@@ -18,11 +18,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import smalti
+import skimage  # type: ignore[import-not-found, unused-ignore]
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
-from skimage import color, feature, filters, measure, segmentation
+
+import smalti
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("SMALTI_DATA", ROOT.parent / "shared" / "data")) / "nuclei"
@@ -57,21 +58,21 @@ def ours(preset: Literal["default", "paper"], rgb: Picture, mpp: float) -> Ellip
 
 def watershed_labels(rgb: Picture, mpp: float) -> NDArray[np.int32]:
     """Otsu's threshold on haematoxylin, split at the peaks of the distance to the background."""
-    stain = ndimage.gaussian_filter(color.rgb2hed(rgb)[..., 0], 0.75 / mpp)
-    mask = ndimage.binary_fill_holes(stain > filters.threshold_otsu(stain))
+    stain = ndimage.gaussian_filter(skimage.color.rgb2hed(rgb)[..., 0], 0.75 / mpp)
+    mask = ndimage.binary_fill_holes(stain > skimage.filters.threshold_otsu(stain))
     distance = ndimage.distance_transform_edt(mask)
-    peaks = feature.peak_local_max(
+    peaks = skimage.feature.peak_local_max(
         distance, min_distance=round(2.5 / mpp), threshold_abs=1.25 / mpp, exclude_border=False
     )
     markers = np.zeros(mask.shape, np.int32)
     markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
-    labels: NDArray[np.int32] = segmentation.watershed(-distance, markers, mask=mask)
+    labels: NDArray[np.int32] = skimage.segmentation.watershed(-distance, markers, mask=mask)
     return labels
 
 
 def watershed(rgb: Picture, mpp: float) -> Ellipses:
     """The regions of at least 10 um^2, as the ellipses with their moments."""
-    regions = measure.regionprops(watershed_labels(rgb, mpp))
+    regions = skimage.measure.regionprops(watershed_labels(rgb, mpp))
     ellipses = [
         (
             region.centroid[1] + 0.5,
@@ -94,7 +95,9 @@ def score(method: Method, tiles: list[Tile], command: Path) -> dict[str, Any]:
         Path(scratch, "mpp.csv").symlink_to(tiles[0].folder.resolve() / "mpp.csv")
         for tile in tiles:
             ellipses, header = method(tile.read(), tile.mpp), ",".join(ELLIPSE)
-            np.savetxt(found / f"{tile.name}.csv", ellipses, "%.4f", ",", header=header, comments="")
+            np.savetxt(
+                found / f"{tile.name}.csv", ellipses, "%.4f", ",", header=header, comments=""
+            )
             truth = tile.folder.resolve() / "labels" / f"{tile.name}.png"
             (labels / truth.name).symlink_to(truth)
         output = subprocess.check_output([command, "score", "nuclei", found, labels, "--json"])

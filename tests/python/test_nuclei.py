@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 import smalti
 
 CENTRES = [(x, y) for y in (60, 130, 200) for x in (64, 128, 192, 256)]
