@@ -42,7 +42,7 @@ def make_result(folder: Path, count: int) -> Path:
 def measure(arguments: list[str | Path]) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     start = time.perf_counter()
-    job = os.posix_spawn(SMALTI, [SMALTI, "nuclei", "--quiet", *arguments], os.environ)
+    job = os.posix_spawn(SMALTI, (SMALTI, "nuclei", "--quiet", *arguments), os.environ)
     _, status, usage = os.wait4(job, 0)
     if status != 0:
         raise SystemExit("smalti failed")
