@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bin"
+TILE = 256  # OpenSlide is fastest when it is asked for one stored tile at a time.
 CODINGS = (("ycbcr", 80), ("rgb", 70))
 
 
@@ -46,7 +47,7 @@ def detect(slide: Path, folder: Path, threads: int) -> Run:
 def compare(name: str, slide: Path, folder: Path, runs: int) -> None:
     rounds = [
         (
-            min(run("bench-openslide", slide, side) for side in (256, 1024)),
+            run("bench-openslide", slide, TILE),
             detect(slide, folder, 1),
             detect(slide, folder, 2),
         )
@@ -67,9 +68,9 @@ def compare(name: str, slide: Path, folder: Path, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slides", nargs="*", type=Path, help="to time instead of generated ones")
-    parser.add_argument("--side", type=int, default=20480, help="of the generated slides")
+    parser.add_argument("--side", type=int, default=16384, help="of the generated slides")
     parser.add_argument("--picture", type=Path, help="40x tissue to repeat instead")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=2)
     parser.add_argument("--area", type=int, nargs="+", metavar="SIDE")
     arguments = parser.parse_args()
     picture = [arguments.picture] if arguments.picture else []

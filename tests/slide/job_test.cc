@@ -206,6 +206,16 @@ TEST_F(JobTest, GivesTheSameSizesAt20xAnd40xInEveryCoding) {
   EXPECT_THAT(means, testing::Each(testing::DoubleNear(means.front(), 0.12 * means.front())));
 }
 
+TEST_F(JobTest, FindsTheSameWhateverLevelsAJpegSlideHas) {
+  const Tissue tissue = generate_tissue({.width = 128, .height = 128, .mpp = 0.25});
+  const auto with = [&](const std::vector<int>& levels) {
+    return found_in(svs(tissue.picture, {.downsamples = levels, .description = aperio(0.25)}));
+  };
+  const Nuclei expected = with({1});
+  EXPECT_GT(expected.size(), 20);
+  EXPECT_EQ(with({1, 2, 4, 8}), expected);
+}
+
 TEST_F(JobTest, ProcessesDabWithAHaematoxylinCounterstain) {
   const Tissue tissue = generate_tissue({.dab = 0.3});
   EXPECT_GT(recall(whole_nuclei(tissue), found_in(svs(tissue.picture))), 0.65);
@@ -290,7 +300,7 @@ TEST_F(JobTest, ProcessesOrRefusesEachRealSlide) {
   EXPECT_THAT([&] { found_in(slides / "boxes-generic-pyramid.tiff"); }, Refuses("72 dpi", "--mpp"));
   NucleiFiles files = job(slides / "tcga-cr-7395-j2k-no-mpp.svs");
   EXPECT_THAT([&] { nuclei_files(files); }, Refuses("--mpp"));
-  files.mpp = 0.25;
+  files.mpp = 0.5;
   EXPECT_GT(nuclei_files(files).statistics.nuclei, 50);
 }
 

@@ -158,6 +158,22 @@ TEST_F(SlideFile, BelievesAJfifMarkerOverTheTiffsTag) {
   EXPECT_LE(difference(read_slide(slide), tissue()), 6);
 }
 
+TEST_F(SlideFile, TellsByThePixelsWhatCompression33004Holds) {
+  Picture ycbcr(tissue().width(), tissue().height(), 3);
+  for (std::size_t i = 0; i < ycbcr.samples().size(); ++i) {
+    ycbcr.samples()[i] = ycbcr_sample(&tissue().samples()[i / 3 * 3], static_cast<int>(i % 3));
+  }
+  // The compression's entry in a BigTIFF directory, up to the low byte of 33005.
+  const std::string entry("\x03\x01\x03\0\x01\0\0\0\0\0\0\0\xed", 13);
+  for (const PictureView stored : {tissue().view(), std::as_const(ycbcr).view()}) {
+    std::string bytes =
+        read_bytes(tiff({.downsamples = {1}, .coding = Coding::kJpeg2000Rgb}, stored));
+    ASSERT_NE(bytes.rfind(entry), std::string::npos);
+    --bytes[bytes.rfind(entry) + entry.size() - 1];
+    EXPECT_LT(difference(read_slide(file("33004.tif", bytes)), tissue()), 1);
+  }
+}
+
 TEST_F(SlideFile, ReadsSeparatePlanes) {
   for (const Coding coding : {Coding::kJpegRgb, Coding::kDeflate}) {
     EXPECT_LE(difference(read_slide(tiff({.coding = coding, .planar = true})), tissue()),

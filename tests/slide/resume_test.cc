@@ -74,7 +74,7 @@ TEST_F(Resume, GoesOnAfterAKillAndClearsAwayWhatItLeft) {
       .results = {.outputs = {shared / "out.csv", shared / "out.geojson"}, .force = true}};
   const Context killed = near_the_end([&] {
     fs::remove_all(folder());
-    // The job's writers have too little yet to have started on their files.
+    // As if it were completing its outputs too.
     OutputFiles half_written(false, {});
     half_written.declare(shared / "out.csv");
     write_bytes(half_written.stage(shared / "out.csv"), "x,y");

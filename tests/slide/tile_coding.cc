@@ -46,13 +46,6 @@ std::string encode_jpeg(PictureView tile, bool rgb, int quality) {
   return bytes;
 }
 
-int ycbcr_sample(const std::uint8_t* rgb, int component) {
-  const double luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
-  const std::array<double, 3> values = {luma, 128 + (rgb[2] - luma) / 1.772,
-                                        128 + (rgb[0] - luma) / 1.402};
-  return static_cast<int>(std::clamp(values[component] + 0.5, 0.0, 255.0));
-}
-
 std::string encode_jpeg2000(PictureView tile, bool ycbcr) {
   std::array<opj_image_cmptparm_t, 3> components{};
   for (int c = 0; c < 3; ++c) {
@@ -130,6 +123,13 @@ std::string encode_tile(PictureView tile, Coding coding, int quality) {
     default:
       return samples_of(tile);
   }
+}
+
+int ycbcr_sample(const std::uint8_t* rgb, int component) {
+  const double luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
+  const std::array<double, 3> values = {luma, 128 + (rgb[2] - luma) / 1.772,
+                                        128 + (rgb[0] - luma) / 1.402};
+  return static_cast<int>(std::clamp(values[component] + 0.5, 0.0, 255.0));
 }
 
 Picture repeated(PictureView picture, const Rectangle& part) {

@@ -1,6 +1,10 @@
 #include "io/slide/coded_level.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -33,6 +37,17 @@ DecodedSize copy_raw(const CodedTile& tile, RgbView to) {
   return {to.width, to.height};
 }
 
+/// Under any stain, green varies about as much as red or more. Chroma varies far less than luma.
+bool looks_like_ycbcr(PictureView pixels) {
+  std::array<std::int64_t, 3> change{};
+  for (int y = 0; y < pixels.height; ++y) {
+    for (int x = 1; x < pixels.width; ++x) {
+      for (int c = 0; c < 3; ++c) change[c] += std::abs(pixels(x, y, c) - pixels(x - 1, y, c));
+    }
+  }
+  return 2 * change[1] < change[0] && change[2] < change[0];
+}
+
 class CodedLevel : public Level {
  public:
   CodedLevel(const TileGrid& its_grid, TileCoding coding,
@@ -45,6 +60,7 @@ class CodedLevel : public Level {
     while (grid.tile_width % most_reduction != 0 || grid.tile_height % most_reduction != 0) {
       most_reduction /= 2;
     }
+    decodes_to_ycbcr_ = coding_.may_be_ycbcr && fullest_tile_is_ycbcr();
   }
 
   bool has(int column, int row) const override {
@@ -54,6 +70,7 @@ class CodedLevel : public Level {
   void read(int column, int row, int reduction, RgbView tile) const override {
     if (coding_.planes == 1) {
       read_plane(column, row, 0, reduction, tile);
+      if (decodes_to_ycbcr_) ycbcr_to_rgb(tile);
       return;
     }
     Picture plane(tile.width, tile.height);
@@ -77,6 +94,24 @@ class CodedLevel : public Level {
     } catch (const InputError&) {
       return 1;  // Reading the tile reports it, with its position.
     }
+  }
+
+  bool fullest_tile_is_ycbcr() const {
+    const auto index =
+        static_cast<int>(std::ranges::max_element(extents_, {}, &Extent::size) - extents_.begin());
+    const int column = index % grid.columns();
+    const int row = index / grid.columns();
+    if (extents_[index].size == 0) return false;
+    const Rectangle visible = grid.visible(column, row);
+    Picture tile(grid.tile_width, grid.tile_height, 3);
+    try {
+      read_plane(column, row, 0, 1, tile.view());
+    } catch (const InputError& error) {
+      throw InputError(
+          fmt::format("the tile at x = {}, y = {} of the level that is {} wide is corrupt: {}",
+                      visible.x, visible.y, grid.width, error.what()));
+    }
+    return looks_like_ycbcr(tile.view().crop({0, 0, visible.width, visible.height}));
   }
 
   Bytes fetch(const Extent& extent) const {
@@ -107,6 +142,7 @@ class CodedLevel : public Level {
   TileCoding coding_;
   std::vector<std::shared_ptr<const SourceFile>> files_;
   std::vector<Extent> extents_;
+  bool decodes_to_ycbcr_ = false;
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ struct Extent {
 struct TileCoding {
   Codec codec = Codec::kNone;
   bool ycbcr = false;
+  /// Writers differ, and nothing in the file tells: the pixels must show whether they are YCbCr.
+  bool may_be_ycbcr = false;
   /// 3 if red, green and blue are each stored apart.
   int planes = 1;
   std::vector<std::uint8_t> jpeg_tables;

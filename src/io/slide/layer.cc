@@ -23,9 +23,13 @@ Layer Layer::coarsest(const Slide& slide, double most, bool exact) {
     const bool whole = level->downsample == std::round(level->downsample);
     if (level->downsample <= most && (whole || !exact)) best = level.get();
   }
-  int reduction = best->most_reduction;
-  while (reduction > 1 && best->downsample * reduction > most) reduction /= 2;
-  return {slide, *best, reduction};
+  return Layer(slide, *best, 1).shrunk(most);
+}
+
+Layer Layer::shrunk(double most) const {
+  int reduction = level_->most_reduction;
+  while (reduction > 1 && level_->downsample * reduction > most) reduction /= 2;
+  return {*slide_, *level_, reduction};
 }
 
 bool Layer::read(int column, int row, RgbView tile) const try {

@@ -13,6 +13,9 @@ class Layer {
   /// would shift positions.
   static Layer coarsest(const Slide& slide, double most, bool exact);
 
+  /// The same level, shrunk by its codec to a downsample of at most `most`.
+  Layer shrunk(double most) const;
+
   const TileGrid& grid() const { return grid_; }
   const Level& level() const { return *level_; }
   double downsample() const { return level_->downsample * reduction_; }

@@ -107,6 +107,8 @@ std::optional<TileCoding> direct_coding(const TiffFile& tiff) {
   if (compression == kJpeg2000Ycbcr || compression == kJpeg2000Lossy ||
       compression == kJpeg2000Rgb || compression == COMPRESSION_JP2000) {
     coding.codec = Codec::kJpeg2000;
+    // libvips puts YCbCr under this number, and others RGB.
+    coding.may_be_ycbcr = compression == kJpeg2000Lossy && coding.planes == 1;
     return coding;
   }
   if (compression != COMPRESSION_JPEG || samples != 3) {

@@ -34,8 +34,12 @@ std::int64_t pixels_in(const Rectangle& part) { return std::int64_t{part.width} 
 }  // namespace
 
 slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame) {
-  return slide::Layer::coarsest(slide, kCoarser * std::min(frame.scale_x, frame.scale_y),
-                                /*exact=*/true);
+  const double most = kCoarser * std::min(frame.scale_x, frame.scale_y);
+  // A stored level of the right size has been compressed at that size, which costs up to a tenth
+  // of the nuclei. Halving a finer one as it is decoded costs none.
+  const slide::Layer finer = slide::Layer::coarsest(slide, most / 2, /*exact=*/true);
+  return finer.level().most_reduction > 1 ? finer.shrunk(most)
+                                          : slide::Layer::coarsest(slide, most, /*exact=*/true);
 }
 
 TileSearch::TileSearch(const Detector& detector, const slide::Layer& layer, CellMask region,
