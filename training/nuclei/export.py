@@ -75,7 +75,9 @@ def quantise(network: Network, pixels: torch.Tensor) -> bytes:
             steps = shared / 2.0**shifts
         units.append(steps * 2.0**shifts)
 
-        patches = functional.unfold(source, side, stride=2 * stride + 1).unflatten(1, (inputs, -1))
+        patches = torch.unflatten(
+            functional.unfold(source, side, stride=2 * stride + 1), 1, (inputs, -1)
+        )
         samples = (patches.permute(0, 3, 2, 1).numpy() / unit).reshape(-1, weights.shape[1])
         exact = weights / steps[:, None]
         rounded = round_weights(exact, samples)

@@ -47,8 +47,8 @@ def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
     """Cross-entropy of the peaks, and absolute errors of the ellipses near them. The errors are
     weighted so that a large nucleus counts little more than a small one."""
     height, radius = targets[:, 0], targets[:, 3].exp()
-    share = (6 / radius).clamp(max=2.5)
-    logits, rest = outputs.split([1, 5], dim=1)
+    share = torch.clamp(6 / radius, max=2.5)
+    logits, rest = torch.split(outputs, [1, 5], dim=1)
     peaks = functional.binary_cross_entropy_with_logits(logits[:, 0], height)
     near = height * height * share**1.5 * (height > 0.2)
     factors = torch.stack([near / radius] * 2 + [near * 2] + [near * 1.4] * 2, dim=1)

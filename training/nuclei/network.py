@@ -63,5 +63,5 @@ class Network(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         cells = unfold_cells(self.head(self.activations(pixels)[-1])).contiguous().float()
-        scales, starts = torch.tensor([OUTPUT_SCALES, OUTPUT_STARTS])[..., None, None]
+        scales, starts = torch.tensor([OUTPUT_SCALES, OUTPUT_STARTS])[..., None, None].unbind()
         return cells * scales + starts

@@ -37,4 +37,4 @@ def restain(rng: Generator) -> Array:
 
 
 def to_bytes(density: Array) -> Array:
-    return (255 * np.exp(-np.maximum(density, 0)) + 0.5).astype(np.uint8)
+    return np.asarray(255 * np.exp(-np.maximum(density, 0)) + 0.5, np.uint8)
