@@ -78,23 +78,19 @@ TEST(BirthMap, AgreesWithTheFloatNetwork) {
   for (Ellipse e{}; file >> e.x >> e.y >> e.major >> e.minor >> e.angle >> e.score;) {
     floats.push_back(e);
   }
-  // Rounding moves a few maxima to the next cell, whose ellipse differs a little more.
+  // Where neighbouring cells nearly tie, rounding can move, add or remove a maximum.
   const auto expect_among = [](const std::vector<Ellipse>& some, const std::vector<Ellipse>& all) {
     int confident = 0;
-    int close = 0;
+    int agreed = 0;
     for (const Ellipse& a : some) {
       if (a.score < 0.5) continue;
-      const auto found = [&](double share) {
-        return std::ranges::any_of(all, [&](const Ellipse& b) {
-          return alike(a, b, share) && std::abs(a.score - b.score) < share;
-        });
-      };
-      EXPECT_TRUE(found(0.25)) << a.x << ", " << a.y;
       ++confident;
-      close += found(0.05);
+      agreed += std::ranges::any_of(all, [&](const Ellipse& b) {
+        return alike(a, b, 0.05) && std::abs(a.score - b.score) < 0.03;
+      });
     }
     EXPECT_GE(confident, 15);
-    EXPECT_GE(close, 0.8 * confident);
+    EXPECT_GE(agreed, 0.85 * confident);
   };
   const std::vector<Ellipse> integers = ellipses_in(sample());
   expect_among(floats, integers);

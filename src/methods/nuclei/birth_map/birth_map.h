@@ -28,7 +28,7 @@ constexpr int kHalfTurn = 1024;
 /// A probability of 1.
 constexpr int kCertain = 65535;
 /// The score above which a proposal is better kept than dropped.
-constexpr int kNeutralScore = kCertain * 40 / 100;
+constexpr int kNeutralScore = kCertain * 45 / 100;
 /// Nothing is proposed below this score.
 constexpr int kLeastScore = kCertain * 15 / 100;
 
