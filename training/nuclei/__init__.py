@@ -1,0 +1,1 @@
+"""Training of the learned birth map. docs/nuclei-model.md gives the commands."""
