@@ -89,14 +89,18 @@ TEST_F(RegionFile, TakesEveryFormThatToolsSave) {
       R"("},"geometry":)" +
       polygon + "}";
   const std::string point = R"({"type":"Point","coordinates":[45,40]})";
-  for (const std::string& text : std::initializer_list<std::string>{
-           polygon, feature, "\xEF\xBB\xBF" + feature + "\r\n", "[" + point + "," + feature + "]",
-           point + "\n" + feature + "\n",
-           R"({"type":"FeatureCollection","features":[{"type":"Feature","geometry":null},)" +
-               feature + "," + feature + "]}",
-           R"({"type":"MultiPolygon","coordinates":[[],)" + rings + "]}",
-           R"({"type":"GeometryCollection","geometries":[)" + polygon + "]}",
-           R"({"type":"Feature","geometry":{},"properties":{"childObjects":[)" + feature + "]}}"}) {
+  const std::string forms[] = {
+      polygon,
+      feature,
+      "\xEF\xBB\xBF" + feature + "\r\n",
+      "[" + point + "," + feature + "]",
+      point + "\n" + feature + "\n",
+      R"({"type":"FeatureCollection","features":[{"type":"Feature","geometry":null},)" + feature +
+          "," + feature + "]}",
+      R"({"type":"MultiPolygon","coordinates":[[],)" + rings + "]}",
+      R"({"type":"GeometryCollection","geometries":[)" + polygon + "]}",
+      R"({"type":"Feature","geometry":{},"properties":{"childObjects":[)" + feature + "]}}"};
+  for (const std::string& text : forms) {
     const Region region = read(text);
     EXPECT_TRUE(region.contains(10, 10)) << text;
     EXPECT_FALSE(region.contains(45, 40)) << text;
