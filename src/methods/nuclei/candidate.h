@@ -20,6 +20,7 @@ constexpr int kHalfTurn = 65536;
 constexpr int kBestScore = 65535;
 constexpr int kUnitDensity = 4096;
 
+/// They are ordered from left to right.
 struct Candidate {
   std::int32_t x = 0;  ///< From the frame's corner. The centre lies inside the frame.
   std::int32_t y = 0;
@@ -30,7 +31,7 @@ struct Candidate {
   std::int16_t haematoxylin = 0;  ///< Times kUnitDensity.
   std::uint16_t iteration = 0;    ///< In which it is born.
 
-  /// From left to right.
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the implied comparison with 0.
   auto operator<=>(const Candidate&) const = default;
 };
 
