@@ -61,7 +61,8 @@ bool is_near_ink(PictureView window, int x, int y) {
   return false;
 }
 
-int pixel_from(float place) { return static_cast<int>(place + 0.5F); }
+/// The first pixel whose centre is past a place that is not negative.
+int pixel_from(float place) { return static_cast<int>(2 * place + 1) / 2; }
 
 /// The optical density of each 8-bit level, -log10(level / 255), times kUnitDensity.
 const std::array<std::int16_t, 256>& densities() {
