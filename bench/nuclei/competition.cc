@@ -2,8 +2,8 @@
 //
 //   bench-competition SIDE default|paper THREADS
 //
-// SIDE is in pixels of 0.25 um. Every tile has the same generated candidates, in the numbers that
-// real tissue gives: 16,000 nuclei a square millimetre, with 1.1 or 30 candidates each.
+// SIDE is in pixels of 0.25 um. Every tile has the same generated candidates, for 16,000 nuclei
+// a square millimetre. Each nucleus has 1.1 or 30 of them, as in real tissue.
 #include "methods/nuclei/competition.h"
 
 #include <fmt/format.h>

@@ -170,8 +170,7 @@ Competition::Competition(const Detector& detector, NucleiSink sink)
 Competition::~Competition() = default;
 
 void Competition::add(std::size_t tile, std::vector<Candidate> candidates) {
-  const std::vector<Candidate> taken = std::move(candidates);
-  wavefront_->add(tile, taken);
+  wavefront_->add(tile, std::exchange(candidates, {}));
 }
 
 NucleiSummary Competition::finish() { return wavefront_->finish(); }
