@@ -63,7 +63,7 @@ std::string y4m_colour_space(const VideoFormat& format) {
     return bits == 8 ? "mono" : fmt::format("mono{}", bits);
   }
   if (model != ColourModel::kYuv || shift_x > 1 || shift_y > shift_x) return "";
-  const std::string layout = shift_x == 0 ? "444" : shift_y == 0 ? "422" : "420";
+  std::string layout = shift_x == 0 ? "444" : shift_y == 0 ? "422" : "420";
   if (alpha) return layout == "444" && bits == 8 ? "444alpha" : "";
   if (bits > 8) return fmt::format("{}p{}", layout, bits);
   if (layout != "420") return layout;

@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <utility>
 
 #include "core/execution.h"
-#include "io/video/frame_pipeline.h"
 #include "smalti/error.h"
 #include "smalti/filter_files.h"
 #include "workflows/depth/file_options.h"
-#include "workflows/depth/frame_output.h"
+#include "workflows/depth/filter_job.h"
 #include "workflows/depth/samples.h"
 
 namespace smalti {
@@ -16,11 +14,9 @@ namespace {
 
 using namespace filter_files;
 
-struct Slot {
-  std::array<SourceFrame, 2> frames;  // The input's and the guide's.
+struct Slot : FilterSlot {
   StoredImage image;
   StoredImage guide;
-  StoredImage result;
 };
 
 bool is_yuv(const FrameSource& source) {
@@ -54,20 +50,13 @@ class BilateralJob {
   }
 
   BilateralReport run() {
-    Lockstep inputs({&input_, guide_.get()}, context_);
-    FrameOutput output(files_, input_, inputs.files(), output_format(), context_);
-    const FrameSteps<Slot> steps{
-        .read =
-            [&](Slot& slot) { return inputs.next(slot.frames) && output.claim(slot.frames[0]); },
-        .prepare = [&](Slot& slot) { load(slot); },
-        .process = [&](Slot& slot) { filter(slot); },
-        .finish = [&](Slot& slot) { output.encode(slot.frames[0], slot.result); },
-        .write =
-            [&](Slot& slot) {
-              output.append(slot.frames[0], slot.result.samples, slot.frames[0].time);
-            }};
-    report_.frames = run_frames(steps, {"filtering", inputs.expected_frames()}, context_);
-    output.commit(report_.warnings);
+    const FilterJob<Slot> job{input_,
+                              guide_.get(),
+                              output_format(),
+                              false,
+                              [&](Slot& slot) { load(slot); },
+                              [&](Slot& slot) { filter(slot); }};
+    job.run(files_, report_, context_);
     return report_;
   }
 
@@ -104,8 +93,6 @@ class BilateralJob {
                    std::as_const(is_joint_ ? slot.guide : slot.image).samples);
     const PhotoShape shape = shape_of(slot.image.samples);
     if (slot.frames[0].index == 0) {
-      report_.width = shape.width;
-      report_.height = shape.height;
       report_.options = bilateral_defaults(options_, guide);
       // A strength that followed each frame would flicker, but a folder may hold unrelated photos.
       if (input_.kind() != FrameSource::Kind::kFolder || is_video_output(files_.output)) {

@@ -1,15 +1,12 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "core/execution.h"
 #include "io/video/extension.h"
-#include "io/video/frame_pipeline.h"
 #include "smalti/error.h"
 #include "smalti/filter_files.h"
 #include "workflows/depth/depth_plane.h"
 #include "workflows/depth/file_options.h"
-#include "workflows/depth/frame_output.h"
+#include "workflows/depth/filter_job.h"
 #include "workflows/depth/samples.h"
 
 namespace smalti {
@@ -17,12 +14,10 @@ namespace {
 
 using namespace filter_files;
 
-struct Slot {
-  std::array<SourceFrame, 2> frames;  // The depth's and the guide's.
+struct Slot : FilterSlot {
   DepthPlane plane;
   Picture picture;
   std::optional<double> stream_qp;
-  StoredImage result;
 };
 
 class Mean {
@@ -55,21 +50,13 @@ class DepthJob {
   }
 
   DepthReport run() {
-    Lockstep inputs({&depth_, guide_.get()}, context_);
-    FrameOutput output(files_, depth_, inputs.files(), output_format(), context_);
-    const FrameSteps<Slot> steps{
-        .read =
-            [&](Slot& slot) { return inputs.next(slot.frames) && output.claim(slot.frames[0]); },
-        .prepare = [&](Slot& slot) { load(slot); },
-        .process = [&](Slot& slot) { filter(slot); },
-        .finish = [&](Slot& slot) { output.encode(slot.frames[0], slot.result); },
-        .write =
-            [&](Slot& slot) {
-              output.append(slot.frames[0], slot.result.samples,
-                            slot.frames[uses_guide_times() ? 1 : 0].time);
-            }};
-    report_.frames = run_frames(steps, {"filtering", inputs.expected_frames()}, context_);
-    output.commit(report_.warnings);
+    const FilterJob<Slot> job{depth_,
+                              guide_.get(),
+                              output_format(),
+                              uses_guide_times(),
+                              [&](Slot& slot) { load(slot); },
+                              [&](Slot& slot) { filter(slot); }};
+    job.run(files_, report_, context_);
     report_.summary.qp = qp_.value();
     report_.summary.noise = noise_.value();
     return report_;
@@ -122,8 +109,6 @@ class DepthJob {
         part_of(slot.picture.width(), slot.picture.height(), guide_part_, guide_name));
     const auto run_filter = [&]<class T>(const Image<T>& depth) {
       if (slot.frames[0].index == 0) {
-        report_.width = guide.width;
-        report_.height = guide.height;
         report_.input_width = depth.width();
         report_.input_height = depth.height();
       }

@@ -1,0 +1,49 @@
+// What the bilateral and the depth job share: getting each frame to the filter and to the output.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "io/video/frame_pipeline.h"
+#include "workflows/depth/frame_output.h"
+
+namespace smalti::filter_files {
+
+struct FilterSlot {
+  std::array<SourceFrame, 2> frames;  ///< The input's and the guide's.
+  StoredImage result;
+};
+
+/// Slot derives from FilterSlot.
+template <class Slot>
+struct FilterJob {
+  FrameSource& input;
+  FrameSource* guide;
+  VideoFormat output_format;
+  bool uses_guide_times;
+  std::function<void(Slot&)> load;    ///< Several frames at once.
+  std::function<void(Slot&)> filter;  ///< In order. It sets `result`.
+
+  /// Sets the report's size and frames, and adds to its warnings.
+  void run(const FilterFiles& files, FilterReport& report, const Context& context) const {
+    Lockstep inputs({&input, guide}, context);
+    FrameOutput output(files, input, inputs.files(), output_format, context);
+    const FrameSteps<Slot> steps{
+        .read =
+            [&](Slot& slot) { return inputs.next(slot.frames) && output.claim(slot.frames[0]); },
+        .prepare = load,
+        .process = filter,
+        .finish = [&](Slot& slot) { output.encode(slot.frames[0], slot.result); },
+        .write =
+            [&](Slot& slot) {
+              output.append(slot.frames[0], slot.result.samples,
+                            slot.frames[uses_guide_times ? 1 : 0].time);
+            }};
+    report.width = output_format.width;
+    report.height = output_format.height;
+    report.frames = run_frames(steps, {"filtering", inputs.expected_frames()}, context);
+    output.commit(report.warnings);
+  }
+};
+
+}  // namespace smalti::filter_files
