@@ -12,6 +12,8 @@ namespace smalti {
 
 /// The most pixels in one picture or frame.
 constexpr std::int64_t kMaxPixels = 500'000'000;
+/// The most pixels along one side of it.
+constexpr int kMaxSide = 1'000'000;
 
 /// Whole pixels, from column x and row y.
 struct Rectangle {

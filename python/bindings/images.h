@@ -34,7 +34,8 @@ ImageView<T> view_of(const ImageArray<T>& array, std::string_view what) {
 template <class T>
 nanobind::object to_array(Image<T> image) {
   auto* owned = new Image<T>(std::move(image));
-  const nanobind::capsule owner(owned, [](void* data) noexcept { delete static_cast<Image<T>*>(data); });
+  const nanobind::capsule owner(owned,
+                                [](void* data) noexcept { delete static_cast<Image<T>*>(data); });
   const std::size_t shape[] = {static_cast<std::size_t>(owned->height()),
                                static_cast<std::size_t>(owned->width()),
                                static_cast<std::size_t>(owned->channels())};

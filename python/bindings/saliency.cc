@@ -43,7 +43,8 @@ nb::object superpixels_of(const Bytes& array, const OptionTexts& texts) {
   const PictureView picture = view_of(array, "the picture");
   SuperpixelOptions options;
   Superpixels result;
-  run(option_table(options), texts,
+  run(
+      option_table(options), texts,
       [&](const Context& context) { result = superpixels(picture, options, context); },
       length_of(picture, texts));
   return to_array(std::move(result.labels));
@@ -54,7 +55,8 @@ SaliencyResult saliency_of(const Bytes& picture, const std::optional<Bytes>& pri
   const SaliencyInput input = input_of(picture, prior, details);
   SaliencyOptions options;
   SaliencyResult result;
-  run(option_table(options), texts,
+  run(
+      option_table(options), texts,
       [&](const Context& context) { result = saliency(input, options, context); },
       length_of(input.picture, texts));
   return result;
@@ -65,7 +67,9 @@ class Video {
  public:
   explicit Video(OptionTexts texts) : texts_(std::move(texts)) {
     SaliencyOptions options;
-    run(option_table(options), texts_, [&](const Context&) { video_.emplace(options); }, Length::kBrief);
+    run(
+        option_table(options), texts_, [&](const Context&) { video_.emplace(options); },
+        Length::kBrief);
   }
 
   SaliencyResult next(const Bytes& picture, const std::optional<Bytes>& prior, bool details) {
@@ -99,7 +103,8 @@ nb::object map_of(const SaliencyResult& result) {
 nb::object cut_out_of(const SaliencyResult& result, const Bytes& array, const OptionTexts& texts) {
   const PictureView picture = view_of(array, "the picture");
   Picture out;
-  run({}, texts, [&](const Context& context) { out = cut_out(picture, result, context); },
+  run(
+      {}, texts, [&](const Context& context) { out = cut_out(picture, result, context); },
       length_of(picture, texts));
   return to_array(std::move(out));
 }
@@ -131,15 +136,16 @@ void bind_saliency(nb::module_& module) {
       .def("map", map_of)
       .def("mask", [](const SaliencyResult& result) { return to_array(object_mask(result)); })
       .def("box", [](const SaliencyResult& result) { return to_tuple(result.box); })
-      .def("crop", [](const SaliencyResult& result, double aspect) { return to_tuple(best_crop(result, aspect)); })
+      .def("crop", [](const SaliencyResult& result,
+                      double aspect) { return to_tuple(best_crop(result, aspect)); })
       .def("cut_out", cut_out_of)
       .def("take_details", take_details);
   nb::class_<Video>(module, "VideoSaliency")
       .def(nb::init<OptionTexts>())
       .def("next", &Video::next, nb::arg("picture"), nb::arg("prior").none(), nb::arg("details"));
   module.def("superpixels", superpixels_of);
-  module.def("saliency", saliency_of, nb::arg("picture"), nb::arg("prior").none(), nb::arg("details"),
-             nb::arg("options"));
+  module.def("saliency", saliency_of, nb::arg("picture"), nb::arg("prior").none(),
+             nb::arg("details"), nb::arg("options"));
 }
 
 }  // namespace smalti::python

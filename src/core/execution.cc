@@ -40,7 +40,8 @@ void run_job(const Context& context, const std::function<void()>& job) {
 
 void run_on_processor(std::string_view method, const Context& context,
                       const std::function<void()>& job) {
-  if (context.device != "cpu") reject_option("device", fmt::format("cpu for {}", method), context.device);
+  if (context.device != "cpu")
+    reject_option("device", fmt::format("cpu for {}", method), context.device);
   run_job(context, job);
 }
 

@@ -8,9 +8,10 @@ namespace smalti {
 
 void require_image_size(std::int64_t width, std::int64_t height, std::string_view what) {
   if (width < 1 || height < 1) throw InputError(fmt::format("{} has no pixels", what));
-  if (width > kMaxPixels / height) {
-    throw InputError(fmt::format("{} is {} x {} pixels, and the limit is {} megapixels", what,
-                                 width, height, kMaxPixels / 1'000'000));
+  if (width > kMaxSide || height > kMaxSide || width * height > kMaxPixels) {
+    throw InputError(
+        fmt::format("{} is {} x {} pixels, and the limit is {} megapixels, or {} on a side", what,
+                    width, height, kMaxPixels / 1'000'000, kMaxSide));
   }
 }
 

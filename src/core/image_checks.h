@@ -8,7 +8,7 @@
 
 namespace smalti {
 
-/// Throws InputError, naming `what`, unless there are between 1 and kMaxPixels pixels.
+/// Throws InputError, naming `what`, if there are no pixels, or more than the limits allow.
 void require_image_size(std::int64_t width, std::int64_t height, std::string_view what);
 
 /// Throws InputError, naming `what`, unless there are between 1 and `most` channels.

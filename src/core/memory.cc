@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -41,6 +42,16 @@ void require_memory(double bytes, std::string_view what) {
     throw InputError(fmt::format("{} needs {:.1f} GB of memory, and there are {:.1f} GB", what,
                                  bytes / 1e9, limit / 1e9));
   }
+}
+
+void keep_freed_memory() {
+  // glibc keeps twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in
+  // mallopt(3)). Unlike mallopt(), this overrides no setting of the program's own.
+  [[maybe_unused]] static const bool kDone = [] {
+    void* volatile block = std::malloc(std::size_t{16} << 20);
+    std::free(block);
+    return true;
+  }();
 }
 
 }  // namespace smalti

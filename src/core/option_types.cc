@@ -62,8 +62,8 @@ Option integer_option(const std::string& name, std::string help, int& field, int
   return range_option(name, std::move(help), field, min, max);
 }
 
-Option integer_option(const std::string& name, std::string help, std::optional<int>& field,
- int min, int max) {
+Option integer_option(const std::string& name, std::string help, std::optional<int>& field, int min,
+                      int max) {
   return range_option(name, std::move(help), field, min, max);
 }
 

@@ -20,8 +20,8 @@ namespace smalti {
 std::optional<int> parse_integer(std::string_view text);
 
 Option integer_option(const std::string& name, std::string help, int& field, int min, int max);
-Option integer_option(const std::string& name, std::string help, std::optional<int>& field,
- int min, int max);
+Option integer_option(const std::string& name, std::string help, std::optional<int>& field, int min,
+                      int max);
 Option number_option(const std::string& name, std::string help, double& field, double min,
                      double max);
 Option number_option(const std::string& name, std::string help, std::optional<double>& field,

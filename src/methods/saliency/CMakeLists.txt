@@ -1,7 +1,7 @@
 smalti_library(saliency
   SOURCES history.cc regions.cc saliency.cc settings.cc
-          cues/backdrop.cc cues/confidence.cc cues/default.cc cues/geodesic.cc cues/likeness.cc
-          cues/published.cc cues/ranking.cc cues/texture.cc
+          cues/backdrop.cc cues/confidence.cc cues/decide.cc cues/default.cc cues/geodesic.cc
+          cues/histograms.cc cues/likeness.cc cues/published.cc cues/ranking.cc cues/texture.cc
           graph/graph.cc graph/pairs.cc graph/solver.cc
           outputs/box.cc outputs/cut_out.cc
           pixels/colour_fit.cc pixels/edges.cc pixels/frame.cc pixels/lab.cc pixels/opaque.cc

@@ -10,6 +10,10 @@
 namespace smalti::salient {
 namespace {
 
+int difference(const std::uint8_t* rgb, const std::uint8_t* other) {
+  return std::abs(rgb[0] - other[0]) + std::abs(rgb[1] - other[1]) + std::abs(rgb[2] - other[2]);
+}
+
 /// The mean, over the pixels, of how far each is from the most similar in its neighbourhood in the
 /// other picture. Motion of up to a pixel thus costs little.
 float change(PictureView now, PictureView before) {
@@ -19,8 +23,7 @@ float change(PictureView now, PictureView before) {
       int least = 3 * 255;
       for (int v = std::max(y - 1, 0); v < std::min(y + 2, now.height); ++v) {
         for (int u = std::max(x - 1, 0); u < std::min(x + 2, now.width); ++u) {
-          const auto step = [&](int c) { return std::abs(now(x, y, c) - before(u, v, c)); };
-          least = std::min(least, step(0) + step(1) + step(2));
+          least = std::min(least, difference(&now(x, y), &before(u, v)));
         }
       }
       total += least;
@@ -31,8 +34,8 @@ float change(PictureView now, PictureView before) {
 
 /// In units of what the same thing may change by between frames.
 Plane<float> features_of(const Regions& regions) {
-  const float kColour = float(10);
-  const float kPlace = float(0.08);
+  constexpr float kColour = 10;
+  constexpr float kPlace = 0.08F;
   return as_rows({regions.l / kColour, regions.a / kColour, regions.b / kColour, regions.x / kPlace,
                   regions.y / kPlace});
 }
@@ -41,7 +44,7 @@ Plane<float> features_of(const Regions& regions) {
 
 bool History::begin_frame(PictureView small, int width, int height) {
   constexpr int kThumbnailSide = 20;
-  const float kCut = float(10);
+  constexpr float kCut = 13;
   Picture thumbnail = shrink(OpaquePicture(small), std::min(small.width, kThumbnailSide),
                              std::min(small.height, kThumbnailSide));
   const bool cut = width != width_ || height != height_ ||
@@ -55,7 +58,7 @@ bool History::begin_frame(PictureView small, int width, int height) {
 
 void History::resume(const Rectangle& region, std::vector<Centre>& centres) const {
   // The pull of the grid keeps a long pan from sweeping the centres to one side.
-  const float kKept = float(0.7);
+  constexpr float kKept = 0.8F;
   if (region != region_) return;
   for (std::size_t i = 0; i < centres.size(); ++i) {
     centres[i] = {centres_[i].colour, std::lerp(centres[i].x, centres_[i].x, kKept),
@@ -64,7 +67,7 @@ void History::resume(const Rectangle& region, std::vector<Centre>& centres) cons
 }
 
 Values History::inherit(const Regions& regions, Values& control) const {
-  const float kMemory = float(0.85);
+  constexpr float kMemory = 0.85F;
   Values start = control;
   if (control_.size() == 0) return start;
   const Graph matches = nearest_neighbours(features_of(regions), features_, 4);
@@ -74,7 +77,7 @@ Values History::inherit(const Regions& regions, Values& control) const {
     float old_control = 0;
     float old_solution = 0;
     for (int edge = matches.first[p]; edge < matches.first[p + 1]; ++edge) {
-      const float weight = std::exp(float(4) * (nearest - matches.value[edge]));
+      const float weight = std::exp(4 * (nearest - matches.value[edge]));
       weights += weight;
       old_control += weight * control_[matches.target[edge]];
       old_solution += weight * solution_[matches.target[edge]];
@@ -88,11 +91,33 @@ Values History::inherit(const Regions& regions, Values& control) const {
 
 void History::remember(const Rectangle& region, std::vector<Centre> centres, const Regions& regions,
                        const Values& control, const Values& solution) {
+  if (region != region_) map_ = {};
   region_ = region;
   centres_ = std::move(centres);
   features_ = features_of(regions);
   control_ = control;
   solution_ = solution;
+}
+
+void History::steady(PictureView rgb, ImageView<std::uint8_t> map) {
+  constexpr float kHold = 0.8F;
+  constexpr int kGrain = 12;  // The summed change of the channels that is surely no motion.
+  const bool first = map_.empty();
+  if (first) {
+    rgb_ = {rgb.width, rgb.height, 3};
+    map_ = {rgb.width, rgb.height};
+  }
+  for (int y = 0; y < rgb.height; ++y) {
+    if (first) std::copy_n(map.row(y), map.width, map_.row(y));
+    for (int x = 0; x < rgb.width && !first; ++x) {
+      const int still = std::clamp(3 * kGrain - difference(&rgb(x, y), &rgb_(x, y)), 0, 2 * kGrain);
+      const float level = map(x, y);
+      map_(x, y) =
+          level + (map_(x, y) - level) * static_cast<float>(still) * (kHold / (2 * kGrain));
+      map(x, y) = static_cast<std::uint8_t>(std::lrint(map_(x, y)));
+    }
+    std::copy_n(rgb.row(y), 3 * rgb.width, rgb_.row(y));
+  }
 }
 
 }  // namespace smalti::salient

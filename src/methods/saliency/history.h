@@ -23,6 +23,10 @@ class History {
   void remember(const Rectangle& region, std::vector<Centre> centres, const Regions& regions,
                 const Values& control, const Values& solution);
 
+  /// Holds the map near the last frame's at the pixels whose colour has not changed. Both are at
+  /// the working size, inside any frame.
+  void steady(PictureView rgb, ImageView<std::uint8_t> map);
+
  private:
   int width_ = 0;
   int height_ = 0;
@@ -32,6 +36,8 @@ class History {
   Plane<float> features_;
   Values control_;
   Values solution_;
+  Picture rgb_;
+  Image<float> map_;
 };
 
 }  // namespace smalti::salient

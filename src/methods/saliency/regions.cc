@@ -72,7 +72,8 @@ Regions describe(const LabImage& lab, const Segmentation& segmentation) {
       regions.sides[side][runs.label[run]] = 1;
     }
   }
-  regions.border = clamped(regions.sides[0] + regions.sides[1] + regions.sides[2] + regions.sides[3]);
+  regions.border =
+      clamped(regions.sides[0] + regions.sides[1] + regions.sides[2] + regions.sides[3]);
   for (int p = 0; p < count; ++p) {
     const auto area = static_cast<double>(sums[p][0]);
     regions.area[p] = static_cast<float>(area);

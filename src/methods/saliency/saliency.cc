@@ -6,6 +6,7 @@
 
 #include "core/execution.h"
 #include "core/image_checks.h"
+#include "core/memory.h"
 #include "methods/saliency/cues/backdrop.h"
 #include "methods/saliency/cues/confidence.h"
 #include "methods/saliency/cues/control.h"
@@ -27,7 +28,8 @@ int rescale(int value, int from, int to) {
 Picture working_picture(const OpaquePicture& picture, int pixels) {
   const double scale = std::sqrt(pixels / static_cast<double>(picture.source().pixels()));
   const auto side = [&](int full) {
-    return static_cast<int>(std::clamp(std::round(full * scale), 1.0, 1.0 * std::min(full, pixels)));
+    return static_cast<int>(
+        std::clamp(std::round(full * scale), 1.0, 1.0 * std::min(full, pixels)));
   };
   return shrink(picture, side(picture.width()), side(picture.height()));
 }
@@ -46,14 +48,16 @@ Values mean_of_prior(ImageView<const std::uint8_t> prior, ImageView<const std::i
     for (int x = 0; x < labels.width; ++x) sums[labels(x, y)] += row[columns[x]];
   }
   Values means(area.size());
-  for (std::size_t p = 0; p < sums.size(); ++p) means[p] = static_cast<float>(sums[p]) / (255 * area[p]);
+  for (std::size_t p = 0; p < sums.size(); ++p)
+    means[p] = static_cast<float>(sums[p]) / (255 * area[p]);
   return clamped(means);
 }
 
 Image<std::uint8_t> paint(const Segmentation& segmentation, const Values& values) {
   std::vector<std::uint8_t> levels;
   levels.reserve(values.size());
-  for (const float value : values) levels.push_back(static_cast<std::uint8_t>(std::lrint(255 * value)));
+  for (const float value : values)
+    levels.push_back(static_cast<std::uint8_t>(std::lrint(255 * value)));
   Image<std::uint8_t> map(segmentation.labels.width(), segmentation.labels.height());
   std::ranges::transform(segmentation.labels.samples(), map.samples().begin(),
                          [level = levels.data()](std::int32_t label) { return level[label]; });
@@ -82,7 +86,8 @@ class Job {
         own_cues_(!settings.as_published && !has_prior_) {}
 
   SaliencyResult run(History* history) const {
-    const bool cut = history != nullptr && history->begin_frame(small_, picture_.width(), picture_.height());
+    const bool cut =
+        history != nullptr && history->begin_frame(small_, picture_.width(), picture_.height());
     const Rectangle whole{0, 0, small_.width(), small_.height()};
     const Rectangle region = own_cues_ ? inside_frame(small_) : whole;
     SaliencyResult result = look_in(region, history);
@@ -104,32 +109,39 @@ class Job {
     const Graph adjacent = adjacency(segmentation.connection);
 
     Values control = has_prior_  ? mean_of_prior(input_.prior, segmentation.labels, regions.area)
-                     : own_cues_ ? default_control(lab, segmentation, regions, adjacent)
+                     : own_cues_ ? default_control(lab, segmentation.runs, regions, adjacent)
                                  : published_control(regions);
     const Values start = history != nullptr ? history->inherit(regions, control) : control;
-    const Graph graph = feature_graph(regions, settings_.neighbours);
-    Solution solution = solve(graph, control, start, settings_.model, input_.want_details, context_);
-    if (history != nullptr) history->remember(region, std::move(centres), regions, control, solution.u);
+    const Graph graph = feature_graph(regions, settings_.neighbours, settings_.graph_scale);
+    Solution solution =
+        solve(graph, control, start, settings_.model, input_.want_details, context_);
+    if (history != nullptr)
+      history->remember(region, std::move(centres), regions, control, solution.u);
 
     // A prior is taken at its word about how salient things are.
     Values values = has_prior_ && !settings_.as_published ? solution.u : unit_range(solution.u);
     SaliencyResult result{.confidence = confidence(regions, adjacent, values),
                           .superpixels = regions.count,
                           .iterations = solution.iterations};
-    if (own_cues_ && result.confidence == 0) values = 0;
+    if (own_cues_ && result.confidence < kLeastConfidence) values = 0;
     Image<std::uint8_t> rough = paint(segmentation, values);
     if (own_cues_) {
       result.confidence = std::max<double>(result.confidence, mark_off_backdrop(lab, rough.view()));
     }
+    if (history != nullptr) history->steady(small, rough.view());
     result.map = full_map(std::move(rough), region);
     result.box = object_box(result.map);
     if (!result.box) result.confidence = 0;
     if (input_.want_details) {
-      result.details = {enlarge(region), std::move(segmentation.labels), {},
+      result.details = {enlarge(region),
+                        std::move(segmentation.labels),
+                        {},
                         {std::begin(control), std::end(control)},
-                        {std::begin(values), std::end(values)}, std::move(solution.energy)};
+                        {std::begin(values), std::end(values)},
+                        std::move(solution.energy)};
       for (int p = 0; p < regions.count; ++p) {
-        result.details->neighbours.emplace_back(graph.neighbours(p).begin(), graph.neighbours(p).end());
+        result.details->neighbours.emplace_back(graph.neighbours(p).begin(),
+                                                graph.neighbours(p).end());
       }
     }
     return result;
@@ -150,7 +162,8 @@ class Job {
     } else {
       map = {picture_.width(), picture_.height()};
       const Rectangle part = enlarge(region);
-      if (part.width < map.width() || part.height < map.height()) std::ranges::fill(map.samples(), 0);
+      if (part.width < map.width() || part.height < map.height())
+        std::ranges::fill(map.samples(), 0);
       follow_edges(small_.view().crop(region), rough, picture_.crop(part), map.view().crop(part));
     }
     if (has_alpha(input_.picture)) fade_by_alpha(input_.picture, map.view());
@@ -170,8 +183,10 @@ SaliencyResult find_object(const SaliencyInput& input, const Settings& settings,
                            const Context& context) {
   require_image(input.picture, 4, "the picture");
   if (input.prior.data != nullptr) require_image(input.prior, 1, "the prior");
+  keep_freed_memory();
   SaliencyResult result;
-  run_on_processor("saliency", context, [&] { result = Job(input, settings, context).run(history); });
+  run_on_processor("saliency", context,
+                   [&] { result = Job(input, settings, context).run(history); });
   return result;
 }
 

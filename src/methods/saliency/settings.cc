@@ -10,16 +10,18 @@ namespace {
 
 template <class Field>
 Option compactness_option(Field& field) {
-  return number_option("compactness", "Higher makes superpixels more regular, and less true to edges",
-                       field, 0.1, 1000);
+  return number_option("compactness",
+                       "Higher makes superpixels more regular, and less true to edges", field, 0.1,
+                       1000);
 }
 
 }  // namespace
 
 OptionTable option_table(SuperpixelOptions& options) {
-  return {integer_option("count", "About how many superpixels to make", options.count, 1, 10'000'000),
-          compactness_option(options.compactness),
-          integer_option("iterations", "Rounds of k-means", options.iterations, 1, 1000)};
+  return {
+      integer_option("count", "About how many superpixels to make", options.count, 1, 10'000'000),
+      compactness_option(options.compactness),
+      integer_option("iterations", "Rounds of k-means", options.iterations, 1, 1000)};
 }
 
 OptionTable option_table(SaliencyOptions& options) {
@@ -31,14 +33,17 @@ OptionTable option_table(SaliencyOptions& options) {
           {{"salterm", SaliencyModel::kSalTerm},
            {"nltv", SaliencyModel::kNltv},
            {"nll0", SaliencyModel::kNll0}}),
-      integer_option("superpixels", "About how many superpixels to make", options.superpixels, 1, 5000),
+      integer_option("superpixels", "About how many superpixels to make", options.superpixels, 1,
+                     5000),
       compactness_option(options.compactness),
-      integer_option("neighbours", "How many others each superpixel is joined to", options.neighbours, 1, 100),
+      integer_option("neighbours", "How many others each superpixel is joined to",
+                     options.neighbours, 1, 100),
       number_option("lambda", "The weight of the control map; for nll0, the cost of a jump",
                     options.lambda, 1e-4, 1e4),
       number_option("alpha", "Higher weakens the saliency term", options.alpha, 0.01, 1e4),
       number_option("delta", "Higher pushes the map harder towards 0 and 1", options.delta, 0, 100),
-      integer_option("iterations", "The most iterations of the solver", options.iterations, 0, 1'000'000),
+      integer_option("iterations", "Iterations of the solver; with a tolerance, the most",
+                     options.iterations, 0, 1'000'000),
       number_option("tolerance", "Stop once an iteration changes the energy by no more than this",
                     options.tolerance, 0, 1e9),
   };
@@ -50,14 +55,15 @@ salient::Settings salient::resolve(SaliencyOptions options) {
   const auto by_preset = [paper](auto published, auto best) { return paper ? published : best; };
   const int superpixels = options.superpixels.value_or(by_preset(300, 400));
   const double lambda = options.model == SaliencyModel::kSalTerm ? by_preset(1.0, 5.0)
-                        : options.model == SaliencyModel::kNltv  ? by_preset(0.1, 1.0)
-                                                                 : 0.01;
-  const int iterations = options.tolerance ? 10'000 : by_preset(50, 30);
+                        : options.model == SaliencyModel::kNltv  ? by_preset(0.1, 4.0)
+                                                                 : by_preset(0.1, 0.02);
+  const int iterations = options.tolerance ? 10'000 : by_preset(50, 20);
   return {
       .as_published = paper,
       .superpixels = superpixels,
-      .clustering = {options.compactness.value_or(by_preset(10.0, 15.0)), by_preset(10, 5), !paper},
-      .neighbours = options.neighbours.value_or(float(5)),
+      .clustering = {options.compactness.value_or(by_preset(10.0, 12.0)), by_preset(10, 4)},
+      .neighbours = options.neighbours.value_or(5),
+      .graph_scale = by_preset(0.1F, 0.025F),
       .model = {.kind = options.model,
                 .as_published = paper,
                 .lambda = static_cast<float>(options.lambda.value_or(lambda)),
@@ -65,7 +71,7 @@ salient::Settings salient::resolve(SaliencyOptions options) {
                 .delta = static_cast<float>(options.delta.value_or(by_preset(0.2, 2.5))),
                 .iterations = options.iterations.value_or(iterations),
                 .tolerance = options.tolerance},
-      .working_pixels = by_preset(1'000'000, std::max(67500, 100 * superpixels)),
+      .working_pixels = by_preset(1'000'000, std::max(67'500, 100 * superpixels)),
   };
 }
 

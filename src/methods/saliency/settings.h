@@ -1,7 +1,6 @@
 // The options, with nothing left unset.
 #pragma once
 
-
 #include "methods/saliency/graph/solver.h"
 #include "methods/saliency/slic/clusters.h"
 #include "smalti/saliency.h"
@@ -13,6 +12,7 @@ struct Settings {
   int superpixels;
   Clustering clustering;
   int neighbours;
+  float graph_scale;
   Model model;
   int working_pixels;  ///< A picture with more is shrunk to this.
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <numeric>
 #include <valarray>
 
 #include "methods/saliency/pixels/plane.h"
@@ -21,6 +22,20 @@ inline Values clamped(const Values& values) {
   return values.apply([](float value) { return std::clamp(value, 0.0F, 1.0F); });
 }
 
+/// 1 where the values pass the threshold, and otherwise 0.
+inline Values above(const Values& values, float threshold) {
+  return Values(values - threshold).apply([](float step) { return step > 0 ? 1.0F : 0.0F; });
+}
+
+/// Quicker than sum(), which must add in order.
+inline float total(const Values& values) {
+  return std::reduce(std::begin(values), std::end(values));
+}
+
+inline float weighted_mean(const Values& values, const Values& weights) {
+  return total(values * weights) / std::max(total(weights), 1e-9F);
+}
+
 /// Each of these as a row, padded with zeros.
 inline Plane<float> as_rows(std::initializer_list<Values> rows) {
   Plane<float> plane(static_cast<int>(rows.begin()->size()), static_cast<int>(rows.size()));
@@ -32,15 +47,6 @@ inline Plane<float> as_rows(std::initializer_list<Values> rows) {
 
 inline Values row_values(const Plane<float>& plane, int y) {
   return {plane.row(y), static_cast<std::size_t>(plane.width())};
-}
-
-inline float squared_distance(const Plane<float>& features, int p, int q) {
-  float sum = 0;
-  for (int i = 0; i < features.height(); ++i) {
-    const float step = features.row(i)[p] - features.row(i)[q];
-    sum += step * step;
-  }
-  return sum;
 }
 
 }  // namespace smalti::salient

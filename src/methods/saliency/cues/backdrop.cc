@@ -4,9 +4,10 @@
 #include <cmath>
 #include <vector>
 
-
 namespace smalti::salient {
 namespace {
+
+constexpr float kSame = 2;  // About the least difference in Lab that the eye sees.
 
 float ramp(float value, float low, float high) {
   return std::clamp((value - low) / (high - low), 0.0F, 1.0F);
@@ -41,14 +42,15 @@ float mark_off_backdrop(const LabImage& lab, ImageView<std::uint8_t> map) {
     backdrop[c] = (*middle)[c];
   }
   const auto same = std::ranges::count_if(
-      border, [&](const FixedLab& colour) { return difference(colour, backdrop) < float(2); });
-  const float plain = ramp(static_cast<float>(same) / static_cast<float>(border.size()), float(0.8F), float(0.8F) + 0.1F);
+      border, [&](const FixedLab& colour) { return difference(colour, backdrop) < kSame; });
+  const float plain =
+      ramp(static_cast<float>(same) / static_cast<float>(border.size()), 0.8F, 0.9F);
   if (plain == 0) return 0;
   int most = 0;
-  const float low = float(6);
   for (int y = 0; y < map.height; ++y) {
     for (int x = 0; x < map.width; ++x) {
-      const auto value = static_cast<int>(255 * plain * ramp(difference(lab.at(x, y), backdrop), low, 2 * low));
+      const auto value = static_cast<int>(
+          255 * plain * ramp(difference(lab.at(x, y), backdrop), 3 * kSame, 6 * kSame));
       map(x, y) = static_cast<std::uint8_t>(std::max<int>(map(x, y), value));
       most = std::max(most, value);
     }

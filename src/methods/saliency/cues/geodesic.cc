@@ -54,9 +54,9 @@ HWY_INLINE bool relax(std::span<const Step> steps, const int* changed_at, int si
   return !hn::AllTrue(kBytes, hn::Eq(changes, hn::Zero(kBytes)));
 }
 
-/// Sweeps down and up until nothing changes.
+/// Sweeps down and up until nothing changes, or `sweeps` times.
 void find_distances(const std::vector<int>& first, const std::vector<Step>& steps, int source,
-                    Plane<std::uint8_t>& distances) {
+                    int sweeps, Plane<std::uint8_t>& distances) {
   const int count = distances.height();
   std::vector<int> changed_at(count, -1);
   std::vector<int> visited_at(count, 0);
@@ -66,7 +66,8 @@ void find_distances(const std::vector<int>& first, const std::vector<Step>& step
     distances.row(p)[p - source] = 0;
     changed_at[p] = 0;
   }
-  for (int sweep = 0, clock = 0, last_change = 0; clock - last_change < count; ++sweep) {
+  for (int sweep = 0, clock = 0, last_change = 0; clock - last_change < count && sweep < sweeps;
+       ++sweep) {
     for (int i = 0; i < count; ++i) {
       const int p = sweep % 2 == 0 ? i : count - 1 - i;
       ++clock;
@@ -81,7 +82,7 @@ void find_distances(const std::vector<int>& first, const std::vector<Step>& step
 
 }  // namespace
 
-Plane<float> sums(const Graph& graph, float sigma, const Plane<float>& values) {
+Plane<float> sums(const Graph& graph, float sigma, int sweeps, const Plane<float>& values) {
   const int count = graph.vertices();
   std::vector<int> first{0};
   std::vector<Step> steps(graph.target.size() + 1);
@@ -94,21 +95,24 @@ Plane<float> sums(const Graph& graph, float sigma, const Plane<float>& values) {
     first.push_back(kept);
   }
   Plane<float> result(count, values.height());
-  result.fill(0);
   Plane<std::uint8_t> distances(kBlock, count);
   const hn::Rebind<std::uint8_t, FloatTag> bytes;
   for (int source = 0; source < count; source += kBlock) {
-    find_distances(first, steps, source, distances);
-    const int sources = std::min(kBlock, count - source);
-    for (int q = 0; q < count; ++q) {
-      for (int i = 0; i < sources; i += kLanes) {
+    find_distances(first, steps, source, sweeps, distances);
+    for (int i = 0; i < std::min(kBlock, count - source); i += kLanes) {
+      std::array<Floats, kGeodesicSums> totals;
+      totals.fill(all(0.0F));
+      for (int q = 0; q < count; ++q) {
         const Floats distance = to_floats(hn::LoadU(bytes, distances.row(q) + i));
-        const Floats weight = decay(hn::Mul(distance, distance), 2 * kStepsPerSigma * kStepsPerSigma);
-        for (int row = 0; row < values.height(); ++row) {
-          float* total = result.row(row) + source + i;
-          store(hn::MulAdd(weight, all(values.row(row)[q]), load(total)), total);
+        const Floats weight = hn::IfThenElseZero(
+            hn::Lt(distance, all(255.0F)),
+            decay(hn::Mul(distance, distance), 2 * kStepsPerSigma * kStepsPerSigma));
+        for (int row = 0; row < kGeodesicSums; ++row) {
+          totals[row] = hn::MulAdd(weight, all(values.row(row)[q]), totals[row]);
         }
       }
+      for (int row = 0; row < kGeodesicSums; ++row)
+        store(totals[row], result.row(row) + source + i);
     }
   }
   return result;
@@ -122,8 +126,9 @@ namespace smalti::salient {
 
 HWY_EXPORT(sums);
 
-Plane<float> geodesic_sums(const Graph& graph, float sigma, const Plane<float>& values) {
-  return HWY_DYNAMIC_DISPATCH(sums)(graph, sigma, values);
+Plane<float> geodesic_sums(const Graph& graph, float sigma, int sweeps,
+                           const Plane<float>& values) {
+  return HWY_DYNAMIC_DISPATCH(sums)(graph, sigma, sweeps, values);
 }
 
 }  // namespace smalti::salient

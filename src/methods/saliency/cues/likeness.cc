@@ -1,9 +1,7 @@
 #include "methods/saliency/cues/likeness.h"
 
 #include <array>
-#include <utility>
 
-#include "methods/saliency/cues/texture.h"
 #include "simd/denormals.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,47 +13,53 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
 
-void compare(const Histograms& histograms, const Plane<float>& position, float scale,
-             Plane<float>& anywhere, Plane<float>& nearby) {
-  constexpr int kVectors = 5;
-  constexpr int kBlock = kVectors * kLanes;
+Plane<float> weigh(const Histograms& histograms, const Plane<float>& position, float scale) {
+  constexpr int kBlock = 4 * kMaxLanes;
+  constexpr int kVectors = kBlock / kLanes;
   const Graph& counts = histograms.counts;
   const int count = counts.vertices();
-  const float kSelf = float(0.01);
-  std::vector<float> totals(histograms.bins, 1);
-  for (std::size_t i = 0; i < counts.target.size(); ++i) totals[counts.target[i]] += counts.value[i];
-  // Each bin's share in a block of superpixels, which stays in the cache.
-  Plane<float> shares(kBlock, histograms.bins);
+  const float* y = position.row(1);
+  const float reach = std::sqrt(4 * scale);
+  Plane<float> weights(count, count);
+  weights.fill(0);
+  // Each bin's share in a block of superpixels. These are numbered from the top down, so a block is
+  // a band of the picture, and is out of the reach of many.
+  Plane<float> shares(kBlock, histograms.bins());
+  shares.fill(0);
   for (int first = 0; first < count; first += kBlock) {
-    shares.fill(0);
-    for (int q = first; q < std::min(count, first + kBlock); ++q) {
-      for (int i = counts.first[q]; i < counts.first[q + 1]; ++i) {
-        shares.row(counts.target[i])[q - first] = counts.value[i] / totals[counts.target[i]];
+    const int end = std::min(count, first + kBlock);
+    const auto set_shares = [&](float factor) {
+      for (int q = first; q < end; ++q) {
+        for (int i = counts.first[q]; i < counts.first[q + 1]; ++i) {
+          shares.row(counts.target[i])[q - first] =
+              factor * counts.value[i] / histograms.totals[counts.target[i]];
+        }
       }
-    }
+    };
+    set_shares(1);
+    const auto [top, bottom] = std::minmax_element(y + first, y + end);
     for (int p = 0; p < count; ++p) {
+      if (y[p] < *top - reach || y[p] > *bottom + reach) continue;
       std::array<Floats, kVectors> sums;
       sums.fill(all(0.0F));
-      float pixels = 0;
       for (int i = counts.first[p]; i < counts.first[p + 1]; ++i) {
         const float* row = shares.row(counts.target[i]);
-        pixels += counts.value[i];
         for (int v = 0; v < kVectors; ++v) {
           sums[v] = hn::MulAdd(load(row + v * kLanes), all(counts.value[i]), sums[v]);
         }
       }
+      const SquaredDistances<2> apart(position, p, position);
+      const Floats each = all(1 / histograms.pixels[p]);
+      float* out = weights.row(p);
       for (int v = 0; v < kVectors; ++v) {
         const int q = first + v * kLanes;
-        if (q >= count) break;
-        const auto self = hn::RebindMask(kFloats, hn::Eq(hn::Iota(kInts, q), all(p)));
-        const Floats chance =
-            hn::IfThenElse(self, all(kSelf), hn::Mul(sums[v], all(1 / std::max(pixels, 1.0F))));
-        store(chance, anywhere.row(p) + q);
-        store(hn::Mul(chance, decay(squared_distances(position, p, position, q), scale)),
-              nearby.row(p) + q);
+        if (q < end) store(hn::Mul(hn::Mul(sums[v], each), decay(apart(q), scale)), out + q);
       }
     }
+    set_shares(0);
   }
+  for (int p = 0; p < count; ++p) weights.row(p)[p] = kSelfLikeness;
+  return weights;
 }
 
 Values average(const Plane<float>& weights, const Plane<float>& values) {
@@ -78,60 +82,42 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace smalti::salient {
 
-HWY_EXPORT(compare);
+HWY_EXPORT(weigh);
 HWY_EXPORT(average);
 
-Histograms count_bins(const LabImage& lab, const Plane<std::int32_t>& gradient,
-                      ImageView<const std::int32_t> labels, const Regions& regions) {
-  const int kRowStep = float(2);
-  const auto mean = [&](const Values& values) {
-    return Values(values * regions.area).sum() / regions.area.sum();
-  };
-  const float mean_a = mean(regions.a);
-  const float mean_b = mean(regions.b);
-  // The sampled pixels' bins, sorted by superpixel.
-  std::vector<int> start(regions.count + 1);
-  for (int p = 0; p < regions.count; ++p) start[p + 1] = start[p] + static_cast<int>(regions.area[p]);
-  std::vector<int> end = start;
-  Image<std::uint16_t> sorted(lab.width(), lab.height());
-  std::uint16_t* samples = sorted.row(0);
-  Plane<std::int32_t> row(lab.width(), 1);
-  for (int y = 0; y < lab.height(); y += kRowStep) {
-    bin_row(lab, gradient, mean_a, mean_b, y, row.row(0));
-    for (int x = 0; x < lab.width(); ++x) {
-      samples[end[labels(x, y)]++] = static_cast<std::uint16_t>(row.row(0)[x]);
+Values mean_of_like(const Histograms& histograms, const Values& values) {
+  const Graph& counts = histograms.counts;
+  std::vector<float> bin_sums(histograms.bins());
+  for (int q = 0; q < counts.vertices(); ++q) {
+    for (int i = counts.first[q]; i < counts.first[q + 1]; ++i) {
+      bin_sums[counts.target[i]] += counts.value[i] * values[q];
     }
   }
-
-  Histograms result;
-  std::vector<int> tally(kBins);
-  std::vector<int> number(kBins, -1);  // Only the bins that are used get one.
-  std::vector<int> found(kBins + 1);
-  for (int p = 0; p < regions.count; ++p) {
-    std::size_t kinds = 0;
-    for (const int bin : std::span(samples + start[p], samples + end[p])) {
-      found[kinds] = bin;
-      kinds += tally[bin]++ == 0;
+  Values result(values.size());
+  for (int p = 0; p < counts.vertices(); ++p) {
+    float weights = kSelfLikeness * histograms.pixels[p];
+    float sum = weights * values[p];
+    for (int i = counts.first[p]; i < counts.first[p + 1]; ++i) {
+      const int bin = counts.target[i];
+      const float own = counts.value[i];
+      const float share = own / histograms.totals[bin];
+      sum += share * (bin_sums[bin] - own * values[p]);
+      weights += share * (histograms.totals[bin] - 1 - own);
     }
-    for (const int bin : std::span(found.data(), kinds)) {
-      if (number[bin] < 0) number[bin] = result.bins++;
-      result.counts.target.push_back(number[bin]);
-      result.counts.value.push_back(static_cast<float>(std::exchange(tally[bin], 0)));
-    }
-    result.counts.end_vertex();
+    result[p] = sum / weights;
   }
   return result;
 }
 
-Likeness::Likeness(const Histograms& histograms, const Regions& regions, float scale)
-    : anywhere_(regions.count, regions.count), nearby_(regions.count, regions.count) {
+MeanOfLikeNearby::MeanOfLikeNearby(const Histograms& histograms, const Regions& regions,
+                                   float scale) {
   [[maybe_unused]] const FlushDenormals flush;
-  HWY_DYNAMIC_DISPATCH(compare)(histograms, as_rows({regions.x, regions.y}), scale, anywhere_, nearby_);
+  weights_ = HWY_DYNAMIC_DISPATCH(weigh)(histograms, as_rows({regions.x, regions.y}), scale);
 }
 
-Values Likeness::weighted_mean(const Plane<float>& weights, const Values& values) {
+Values MeanOfLikeNearby::operator()(const Values& values) const {
   [[maybe_unused]] const FlushDenormals flush;
-  return HWY_DYNAMIC_DISPATCH(average)(weights, as_rows({values}));
+  return HWY_DYNAMIC_DISPATCH(average)(weights_, as_rows({values}));
 }
 
 }  // namespace smalti::salient

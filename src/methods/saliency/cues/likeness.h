@@ -1,40 +1,31 @@
-// Averaging over the superpixels that look alike, wherever they are.
+// Averaging over the superpixels that look alike.
+//
+// The likeness of q to p is the chance that a pixel from the same bin as a pixel of p lies in q.
+// Each mean is of the others' values, weighted by likeness. A superpixel that is like no other
+// keeps its own.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include "methods/saliency/graph/graph.h"
-#include "methods/saliency/regions.h"
+#include "methods/saliency/cues/histograms.h"
 
 namespace smalti::salient {
 
-/// Superpixels' histograms of colour and texture.
-struct Histograms {
-  /// Joins each superpixel to its bins. The values are the counts.
-  Graph counts;
-  int bins = 0;
-};
+/// Stands for a superpixel's likeness to itself.
+constexpr float kSelfLikeness = 0.01F;
 
-Histograms count_bins(const LabImage& lab, const Plane<std::int32_t>& gradient,
-                      ImageView<const std::int32_t> labels, const Regions& regions);
+/// Wherever the others are.
+Values mean_of_like(const Histograms& histograms, const Values& values);
 
-/// The likeness of q to p is the chance that a pixel from the same bin as a pixel of p lies in q.
-class Likeness {
+/// Weighted also by exp(-distance^2 / scale), which may count as 0 once it is below exp(-4).
+class MeanOfLikeNearby {
  public:
-  /// Nearby likeness falls with distance, as exp(-distance^2 / scale).
-  Likeness(const Histograms& histograms, const Regions& regions, float scale);
+  MeanOfLikeNearby(const Histograms& histograms, const Regions& regions, float scale);
 
-  /// The mean of the others' values, weighted by likeness or by nearby likeness. A superpixel that is
-  /// like no other keeps its own.
-  Values mean(const Values& values) const { return weighted_mean(anywhere_, values); }
-  Values nearby_mean(const Values& values) const { return weighted_mean(nearby_, values); }
+  Values operator()(const Values& values) const;
 
  private:
-  static Values weighted_mean(const Plane<float>& weights, const Values& values);
-
-  Plane<float> anywhere_;
-  Plane<float> nearby_;
+  Plane<float> weights_;
 };
 
 }  // namespace smalti::salient

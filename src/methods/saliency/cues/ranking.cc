@@ -14,40 +14,72 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
+namespace {
 
-/// Column by column. A finished column holds L's entries below the diagonal.
+constexpr int kPanel = Envelope::kPanel;
+constexpr int kVectors = kLanes >= 16 ? 4 : 2;
+static_assert(kVectors * kLanes <= Envelope::kOverhang && kLanes % kPanel == 0);
+
+/// Takes the finished columns, from reach[row] on, out of the panel that starts at column j.
+HWY_INLINE void update_panel(Envelope& matrix, const std::vector<int>& reach, int j,
+                             float* factors) {
+  const hn::FixedTag<float, kPanel> panel;
+  for (int k = reach[j]; k < j; ++k) {
+    hn::StoreU(hn::Mul(hn::LoadU(panel, matrix.column(k) + j), hn::Set(panel, matrix.diagonal[k])),
+               panel, factors + k * kPanel);
+  }
+  for (int row = j / kLanes * kLanes; row < matrix.end[j]; row += kVectors * kLanes) {
+    std::array<Floats, kPanel * kVectors> sums;
+    for (int i = 0; i < kPanel * kVectors; ++i) {
+      sums[i] = load(matrix.column(j + i / kVectors) + row + i % kVectors * kLanes);
+    }
+    for (int k = reach[std::max(row, j)]; k < j; ++k) {
+      const float* earlier = matrix.column(k) + row;
+      for (int i = 0; i < kPanel * kVectors; ++i) {
+        sums[i] = hn::NegMulAdd(load(earlier + i % kVectors * kLanes),
+                                all(factors[k * kPanel + i / kVectors]), sums[i]);
+      }
+    }
+    for (int i = 0; i < kPanel * kVectors; ++i) {
+      store(sums[i], matrix.column(j + i / kVectors) + row + i % kVectors * kLanes);
+    }
+  }
+}
+
+/// Finishes column j, and takes it out of the rest of its panel.
+HWY_INLINE void finish_column(Envelope& matrix, int j) {
+  float* column = matrix.column(j);
+  const int top = j / kLanes * kLanes;
+  const int end = matrix.end[j];
+  const Floats inverse = all(1 / (matrix.diagonal[j] = column[j]));
+  for (int later = j + 1; later % kPanel != 0; ++later) {
+    const Floats factor = hn::Mul(all(column[later]), inverse);
+    float* other = matrix.column(later);
+    for (int row = top; row < end; row += kLanes) {
+      store(hn::NegMulAdd(load(column + row), factor, load(other + row)), other + row);
+    }
+  }
+  for (int row = top; row < end; row += kLanes) {
+    const auto below = hn::RebindMask(kFloats, hn::Gt(hn::Iota(kInts, row), all(j)));
+    store(hn::IfThenElseZero(below, hn::Mul(load(column + row), inverse)), column + row);
+  }
+}
+
+}  // namespace
+
+/// A finished column holds L's entries below the diagonal, and zeros elsewhere.
 void factorise(Envelope& matrix) {
-  constexpr int kVectors = Envelope::kOverhang / kMaxLanes;
   const int count = static_cast<int>(matrix.end.size());
   // The first column that reaches each row.
   std::vector<int> reach(count);
   for (int row = 0, j = 0; row < count; reach[row++] = j) {
     while (matrix.end[j] <= row) ++j;
   }
-  std::vector<float> factors(count);
+  std::vector<float> factors(static_cast<std::size_t>(count) * kPanel);
+  matrix.diagonal.resize(count);
   for (int j = 0; j < count; ++j) {
-    float pivot = matrix.diagonal[j];
-    for (int k = reach[j]; k < j; ++k) {
-      const float entry = matrix.column(k)[j];
-      factors[k] = entry * matrix.diagonal[k];
-      pivot -= entry * factors[k];
-    }
-    matrix.diagonal[j] = pivot;
-    float* column = matrix.column(j);
-    for (int row = j / kLanes * kLanes; row < matrix.end[j]; row += kVectors * kLanes) {
-      std::array<Floats, kVectors> sums;
-      for (int i = 0; i < kVectors; ++i) sums[i] = load(column + row + i * kLanes);
-      for (int k = reach[std::max(row, j)]; k < j; ++k) {
-        const float* earlier = matrix.column(k) + row;
-        for (int i = 0; i < kVectors; ++i) {
-          sums[i] = hn::NegMulAdd(load(earlier + i * kLanes), all(factors[k]), sums[i]);
-        }
-      }
-      for (int i = 0; i < kVectors; ++i) {
-        const auto below = hn::RebindMask(kFloats, hn::Gt(hn::Iota(kInts, row + i * kLanes), all(j)));
-        store(hn::IfThenElseZero(below, hn::Mul(sums[i], all(1 / pivot))), column + row + i * kLanes);
-      }
-    }
+    if (j % kPanel == 0) update_panel(matrix, reach, j, factors.data());
+    finish_column(matrix, j);
   }
 }
 
@@ -93,25 +125,32 @@ Ranking::Ranking(const Graph& graph, float alpha, const Values& depth) : order_(
   for (int j = 0; j < count; ++j) place[order_[j]] = j;
 
   int size = 0;
-  for (int j = 0, end = 0; j < count; ++j) {
-    end = std::max(end, j + 1);
-    for (const int q : graph.neighbours(static_cast<int>(order_[j]))) end = std::max(end, place[q] + 1);
+  for (int j = 0, end = 0; j < count; j += Envelope::kPanel) {
+    end = std::max(end, j + Envelope::kPanel);
+    for (int i = j; i < std::min(j + Envelope::kPanel, count); ++i) {
+      for (const int q : graph.neighbours(static_cast<int>(order_[i])))
+        end = std::max(end, place[q] + 1);
+    }
     const int top = j / kMaxLanes * kMaxLanes;
-    factors_.end.push_back(end);
-    factors_.origin.push_back(size - top);
-    size += padded(end) + Envelope::kOverhang - top;
+    for (int i = 0; i < Envelope::kPanel; ++i) {
+      factors_.end.push_back(end);
+      factors_.origin.push_back(size - top);
+      size += padded(end) + Envelope::kOverhang - top;
+    }
   }
   factors_.entries = {size, 1};
   factors_.entries.fill(0);
   for (int j = 0; j < count; ++j) {
-    float degree = 1e-9F;  // For a vertex that is alone.
+    float* column = factors_.column(j);
+    float degree = 0;
     for (int edge = graph.first[order_[j]]; edge < graph.first[order_[j] + 1]; ++edge) {
       degree += graph.value[edge];
-      // What lies above the diagonal lands on it, where factorise() does not look.
-      factors_.column(j)[std::max(place[graph.target[edge]], j)] = -alpha * graph.value[edge];
+      // What lies above the diagonal lands on it, and is then overwritten.
+      column[std::max(place[graph.target[edge]], j)] = -alpha * graph.value[edge];
     }
-    factors_.diagonal.push_back(degree);
+    column[j] = degree;
   }
+  for (int j = count; j < std::ssize(factors_.end); ++j) factors_.column(j)[j] = 1;
   [[maybe_unused]] const FlushDenormals flush;
   HWY_DYNAMIC_DISPATCH(factorise)(factors_);
 }

@@ -15,8 +15,10 @@ struct Envelope {
   /// that holds its diagonal to kOverhang past its end, with zeros outside the envelope.
   std::vector<std::ptrdiff_t> origin;
   Plane<float> entries;
-  std::vector<float> diagonal;
+  std::vector<float> diagonal;  ///< D.
 
+  /// Columns come in panels of this many, which have one end and are updated together.
+  static constexpr int kPanel = 4;
   static constexpr int kOverhang = 4 * kMaxLanes;
   float* column(int j) { return entries.row(0) + origin[j]; }
   const float* column(int j) const { return entries.row(0) + origin[j]; }
@@ -25,8 +27,8 @@ struct Envelope {
 /// Solves (D - alpha W) x = y, where W has the graph's values, and D their sums at each vertex.
 class Ranking {
  public:
-  /// The graph is symmetric. Vertices are eliminated in the order of `depth`, which is quick if
-  /// edges join only vertices of about the same depth.
+  /// The graph is symmetric, and no vertex is alone. Vertices are eliminated in the order of
+  /// `depth`, which is quick if edges join only vertices of about the same depth.
   Ranking(const Graph& graph, float alpha, const Values& depth);
 
   Values operator()(const Values& y) const;

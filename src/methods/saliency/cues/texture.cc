@@ -45,15 +45,18 @@ Plane<std::int32_t> sobel(const LabImage& lab) {
 }
 
 void bins_of(const LabImage& lab, const Plane<std::int32_t>& gradient, float mean_a, float mean_b,
-             int y, std::int32_t* bins) {
+             int y, std::uint16_t* bins) {
+  const hn::Rebind<std::uint16_t, IntTag> halves;
   const auto level = [](Floats value, int levels) HWY_ATTR {
     return hn::Clamp(hn::ConvertTo(kInts, value), all(0), all(levels - 1));
   };
-  const float kChroma = float(1), kLight = float(16), kTexture = float(14);
+  constexpr float kLight = 16;  // One level of L.
+  constexpr float kTexture =
+      14;  // The first level of the gradient; the others are 4 and 9 times it.
   const auto chroma = [&](Ints fixed, float mean, int channel) HWY_ATTR {
     const Floats step = hn::MulSub(to_floats(fixed), all(1.0F / kLabScale),
                                    all(mean + static_cast<float>(kLabOffsets[channel])));
-    return level(hn::MulAdd(hn::CopySign(hn::Sqrt(hn::Abs(step)), step), all(kChroma), all(8.0F)), 16);
+    return level(hn::Add(hn::CopySign(hn::Sqrt(hn::Abs(step)), step), all(8.0F)), 16);
   };
   for (int x = 0; x < lab.width(); x += kLanes) {
     const Ints la = load(lab.la.row(y) + x);
@@ -64,7 +67,7 @@ void bins_of(const LabImage& lab, const Plane<std::int32_t>& gradient, float mea
     bin = hn::Add(hn::ShiftLeft<4>(bin), chroma(load(lab.b.row(y) + x), mean_b, 2));
     bin = hn::Add(hn::ShiftLeft<2>(bin),
                   level(hn::Sqrt(hn::Mul(slope, all(1 / (kTexture * kGradientScale)))), 4));
-    store(bin, bins + x);
+    hn::StoreU(hn::DemoteTo(halves, bin), halves, bins + x);
   }
 }
 
@@ -80,7 +83,7 @@ HWY_EXPORT(bins_of);
 Plane<std::int32_t> gradients(const LabImage& lab) { return HWY_DYNAMIC_DISPATCH(sobel)(lab); }
 
 void bin_row(const LabImage& lab, const Plane<std::int32_t>& gradient, float mean_a, float mean_b,
-             int y, std::int32_t* bins) {
+             int y, std::uint16_t* bins) {
   HWY_DYNAMIC_DISPATCH(bins_of)(lab, gradient, mean_a, mean_b, y, bins);
 }
 

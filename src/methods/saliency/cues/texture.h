@@ -18,6 +18,6 @@ constexpr int kBins = 8 * 16 * 16 * 4;
 
 /// The levels of a and b are finest near the picture's mean, where most of its pixels are.
 void bin_row(const LabImage& lab, const Plane<std::int32_t>& gradient, float mean_a, float mean_b,
-             int y, std::int32_t* bins);
+             int y, std::uint16_t* bins);
 
 }  // namespace smalti::salient

@@ -6,6 +6,7 @@
 #define SMALTI_SALIENCY_DISTANCES_INL_H
 #endif
 
+#include <array>
 #include <numbers>
 
 #include "methods/saliency/vectors-inl.h"
@@ -14,15 +15,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
 
-/// From column p of `from` to columns q and on of `to`.
-HWY_INLINE Floats squared_distances(const Plane<float>& from, int p, const Plane<float>& to, int q) {
-  Floats total = all(0.0F);
-  for (int i = 0; i < from.height(); ++i) {
-    const Floats step = hn::Sub(load(to.row(i) + q), all(from.row(i)[p]));
-    total = hn::MulAdd(step, step, total);
+/// From column p of `from` to the columns of `to`. Both have kFeatures rows.
+template <int kFeatures>
+class SquaredDistances {
+ public:
+  HWY_INLINE SquaredDistances(const Plane<float>& from, int p, const Plane<float>& to) {
+    for (int i = 0; i < kFeatures; ++i) {
+      point_[i] = all(from.row(i)[p]);
+      rows_[i] = to.row(i);
+    }
   }
-  return total;
-}
+
+  /// To columns q and on.
+  HWY_INLINE Floats operator()(int q) const {
+    Floats total = all(0.0F);
+    for (int i = 0; i < kFeatures; ++i) {
+      const Floats step = hn::Sub(load(rows_[i] + q), point_[i]);
+      total = hn::MulAdd(step, step, total);
+    }
+    return total;
+  }
+
+ private:
+  std::array<Floats, kFeatures> point_;
+  std::array<const float*, kFeatures> rows_;
+};
 
 /// exp(-x / scale), for x of 0 or more.
 HWY_INLINE Floats decay(Floats x, float scale) {

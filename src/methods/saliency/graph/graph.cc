@@ -1,10 +1,10 @@
 #include "methods/saliency/graph/graph.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
-
 
 namespace smalti::salient {
 namespace {
@@ -12,7 +12,8 @@ namespace {
 /// A square matrix of bits.
 class Links {
  public:
-  explicit Links(int count) : count_(count), words_((count + 63) / 64), bits_(words_ * (count + 1)) {}
+  explicit Links(int count)
+      : count_(count), words_((count + 63) / 64), bits_(words_ * (count + 1)) {}
 
   void add(int p, int q) { bits_[p * words_ + q / 64] |= std::uint64_t{1} << (q % 64); }
   /// A spare row, which is no vertex.
@@ -25,14 +26,18 @@ class Links {
   Graph graph() && {
     Graph result;
     for (int p = 0; p < count_; ++p) bits_[p * words_ + p / 64] &= ~(std::uint64_t{1} << (p % 64));
-    for (int p = 0; p < count_; ++p) {
+    std::size_t edges = 0;
+    for (const std::uint64_t word : bits_) edges += std::popcount(word);
+    result.target.resize(edges);
+    for (int p = 0, edge = 0; p < count_; ++p) {
       for (std::size_t i = 0; i < words_; ++i) {
         for (std::uint64_t word = bits_[p * words_ + i]; word != 0; word &= word - 1) {
-          result.target.push_back(static_cast<int>(64 * i) + std::countr_zero(word));
+          result.target[edge++] = static_cast<int>(64 * i) + std::countr_zero(word);
         }
       }
-      result.end_vertex();
+      result.first.push_back(edge);
     }
+    result.target.resize(result.first.back());
     return result;
   }
 
@@ -67,12 +72,19 @@ Graph adjacency(const Connection& connection) {
 }
 
 std::vector<float> edge_lengths(const Graph& graph, const Plane<float>& features) {
+  std::vector<std::array<float, 4>> points(graph.vertices());
+  for (int i = 0; i < features.height(); ++i) {
+    for (int p = 0; p < graph.vertices(); ++p) points[p].at(i) = features.row(i)[p];
+  }
   std::vector<float> lengths(graph.target.size());
   for (int p = 0; p < graph.vertices(); ++p) {
     for (int edge = graph.first[p]; edge < graph.first[p + 1]; ++edge) {
-      lengths[edge] = std::sqrt(squared_distance(features, p, graph.target[edge]));
+      std::array<float, 4> step = points[graph.target[edge]];
+      for (int i = 0; i < 4; ++i) step[i] = (step[i] - points[p][i]) * (step[i] - points[p][i]);
+      lengths[edge] = (step[0] + step[2]) + (step[1] + step[3]);
     }
   }
+  for (float& length : lengths) length = std::sqrt(length);
   return lengths;
 }
 

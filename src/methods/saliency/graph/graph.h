@@ -27,7 +27,8 @@ std::vector<int> reverse_edges(const Graph& graph);
 /// Joins, both ways, the superpixels that touch. It has no values.
 Graph adjacency(const Connection& connection);
 
-/// The distance between the ends of each edge. The features have a column for each vertex.
+/// The distance between the ends of each edge. The features, at most 4, have a column for each
+/// vertex.
 std::vector<float> edge_lengths(const Graph& graph, const Plane<float>& features);
 
 /// Joins what is within `hops` (1 or 2) edges, and also all the vertices on the border to each

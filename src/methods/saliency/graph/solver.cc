@@ -58,8 +58,8 @@ class TotalVariation {
     // the gradient is at most twice the greatest degree.
     extrapolation_ = 1;
     primal_step_ = std::min(0.2F, longest);
-    dual_step_ = 0.99F * (1 / primal_step_ - std::abs(a_) / 2) /
-                 (2 * std::max(degrees(graph).max(), 1e-6F));
+    dual_step_ =
+        0.99F * (1 / primal_step_ - std::abs(a_) / 2) / (2 * std::max(degrees(graph).max(), 1e-6F));
   }
 
   void step(Values& u) {
@@ -153,7 +153,8 @@ class SparseGradient {
   /// A gradient counts as zero when it would not show in an 8-bit map.
   double energy(const Values& u) const {
     int jumps = 0;
-    for_each_edge([&](int p, int edge) { jumps += std::abs(gradient(graph_, u, p, edge)) > 1.0F / 255; });
+    for_each_edge(
+        [&](int p, int edge) { jumps += std::abs(gradient(graph_, u, p, edge)) > 1.0F / 255; });
     return lambda_ * static_cast<double>(jumps) + Values((u - control_) * (u - control_)).sum() / 2;
   }
 

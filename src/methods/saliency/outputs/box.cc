@@ -49,7 +49,8 @@ std::optional<Rectangle> salient::object_box(ImageView<const std::uint8_t> map) 
   if (bottom == 0) return std::nullopt;
   const auto left = std::ranges::find_if(peaks, on_object);
   const auto right = std::find_if(peaks.rbegin(), peaks.rend(), on_object).base();
-  return Rectangle{static_cast<int>(left - peaks.begin()), top, static_cast<int>(right - left), bottom - top};
+  return Rectangle{static_cast<int>(left - peaks.begin()), top, static_cast<int>(right - left),
+                   bottom - top};
 }
 
 Image<std::uint8_t> object_mask(const SaliencyResult& result) {
@@ -71,7 +72,8 @@ std::optional<Rectangle> best_crop(const SaliencyResult& result, double aspect) 
   for (int y = box.y; y < box.y + box.height; ++y) {
     const std::uint8_t* row = map.row(y);
     for (int x = box.x; x < box.x + box.width; ++x) columns[x] += salient::on_object(row[x]);
-    rows[y] = static_cast<int>(std::count_if(row + box.x, row + box.x + box.width, salient::on_object));
+    rows[y] =
+        static_cast<int>(std::count_if(row + box.x, row + box.x + box.width, salient::on_object));
   }
   const auto fit = [](double wanted, int most) {
     return static_cast<int>(std::clamp(std::round(wanted), 1.0, static_cast<double>(most)));

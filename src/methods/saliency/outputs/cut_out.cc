@@ -1,8 +1,8 @@
 // The object on a transparent ground.
 //
-// The picture is divided into small cells. Near the outline, each cell estimates the object's colour
-// F and the background's B from the cells round it. A pixel's alpha is where its colour lies between
-// the two, and as far as they are too alike to tell, it is the map's own edge.
+// The picture is divided into small cells. Near the outline, each cell estimates the object's
+// colour F and the background's B from the cells round it. A pixel's alpha is where its colour lies
+// between the two, and as far as they are too alike to tell, it is the map's own edge.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -51,7 +51,8 @@ class Matte {
     Image<std::uint8_t> content(columns_, rows_);
     for_each_cell([&](int i, int j) {
       int found = 0;
-      for_each_pixel(i, j, [&](int x, int y) { found |= on_object(map_(x, y)) ? kObject : kBackground; });
+      for_each_pixel(i, j,
+                     [&](int x, int y) { found |= on_object(map_(x, y)) ? kObject : kBackground; });
       content(i, j) = static_cast<std::uint8_t>(found);
     });
     for_each_cell([&](int i, int j) {
@@ -68,7 +69,8 @@ class Matte {
       const int alpha = near_(i, j) == kObject ? 255 : 0;
       for_each_pixel(i, j, [&](int x, int y) {
         const int own = alpha == 0 ? 0 : own_alpha(x, y);
-        for (int c = 0; c < 3; ++c) out(x, y, c) = own == 0 ? 0 : picture_(x, y, picture_.channels < 3 ? 0 : c);
+        for (int c = 0; c < 3; ++c)
+          out(x, y, c) = own == 0 ? 0 : picture_(x, y, picture_.channels < 3 ? 0 : c);
         out(x, y, 3) = static_cast<std::uint8_t>(own);
       });
     });
@@ -149,11 +151,14 @@ class Matte {
       const float edge = std::clamp((static_cast<float>(map_(x, y)) - 64) / 128, 0.0F, 1.0F);
       const float mixed = std::lerp(edge, std::clamp(share, 0.0F, 1.0F), length / (length + doubt));
       // Noise must not leave haze outside the outline, or pinholes inside it.
-      const float alpha = std::clamp((mixed - 0.1F) / 0.8F, 0.0F, 1.0F);
-      out(x, y, 3) = static_cast<std::uint8_t>(std::lrint(alpha * static_cast<float>(own_alpha(x, y))));
+      const float alpha = std::clamp((mixed - 0.07F) / 0.86F, 0.0F, 1.0F);
+      out(x, y, 3) =
+          static_cast<std::uint8_t>(std::lrint(alpha * static_cast<float>(own_alpha(x, y))));
       for (int c = 0; c < 3; ++c) {
         const float pure = alpha < 1 ? colour[c] + (1 - mixed) * span[c] : colour[c];
-        out(x, y, c) = out(x, y, 3) == 0 ? 0 : static_cast<std::uint8_t>(std::lrint(std::clamp(pure, 0.0F, 255.0F)));
+        out(x, y, c) = out(x, y, 3) == 0
+                           ? 0
+                           : static_cast<std::uint8_t>(std::lrint(std::clamp(pure, 0.0F, 255.0F)));
       }
     });
   }

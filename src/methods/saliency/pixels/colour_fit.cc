@@ -24,8 +24,21 @@ HWY_INLINE Floats combine(int moment, Floats a, Floats b) {
 HWY_INLINE Moments moments_of(const std::uint8_t* colours, const std::uint8_t* values) {
   const auto [r, g, b] = load_rgb(colours);
   const Floats u = to_floats(hn::LoadU(hn::Rebind<std::uint8_t, FloatTag>(), values));
-  return {r, g, b, u, hn::Mul(r, r), hn::Mul(r, g), hn::Mul(r, b), hn::Mul(r, u), hn::Mul(g, g),
-          hn::Mul(g, b), hn::Mul(g, u), hn::Mul(b, b), hn::Mul(b, u), u, hn::Neg(u)};
+  return {r,
+          g,
+          b,
+          u,
+          hn::Mul(r, r),
+          hn::Mul(r, g),
+          hn::Mul(r, b),
+          hn::Mul(r, u),
+          hn::Mul(g, g),
+          hn::Mul(g, b),
+          hn::Mul(g, u),
+          hn::Mul(b, b),
+          hn::Mul(b, u),
+          u,
+          hn::Neg(u)};
 }
 
 /// A copy of a row, with its last pixel repeated to fill `row`.
@@ -53,7 +66,8 @@ class CellRow {
       const Moments left = column_moments(2 * cell);
       const Moments right = column_moments(2 * cell + kLanes);
       for (int m = 0; m < kMoments; ++m) {
-        store(combine(m, hn::ConcatEven(kFloats, right[m], left[m]), hn::ConcatOdd(kFloats, right[m], left[m])),
+        store(combine(m, hn::ConcatEven(kFloats, right[m], left[m]),
+                      hn::ConcatOdd(kFloats, right[m], left[m])),
               moments_.row(m) + 1 + cell);
       }
     }
@@ -86,15 +100,12 @@ class CellRow {
 };
 
 HWY_INLINE std::array<Floats, kFitTerms> regress(Moments mean) {
-  const float kRidge = float(100);
-  const float kSteepness = float(2);
   for (int m = 0; m < kLow; ++m) mean[m] = hn::Mul(mean[m], all(1.0F / 36));
   const auto covariance = [&](int product, int a, int b, float ridge = 0) HWY_ATTR {
     return hn::Add(hn::NegMulAdd(mean[a], mean[b], mean[product]), all(ridge));
   };
-  const auto cross = [](Floats a, Floats b, Floats c, Floats d) HWY_ATTR {
-    return hn::MulSub(a, b, hn::Mul(c, d));
-  };
+  const auto cross = [](Floats a, Floats b, Floats c, Floats d)
+                         HWY_ATTR { return hn::MulSub(a, b, hn::Mul(c, d)); };
   using Triple = std::array<Floats, 3>;
   const auto dot = [](const Triple& a, const Triple& b) HWY_ATTR {
     return hn::MulAdd(a[0], b[0], hn::MulAdd(a[1], b[1], hn::Mul(a[2], b[2])));
@@ -115,7 +126,8 @@ HWY_INLINE std::array<Floats, kFitTerms> regress(Moments mean) {
                     hn::Mul(dot(blue, with_map), scale)};
   const Floats middle = hn::Mul(hn::Sub(mean[kLow], mean[kHigh]), all(0.5F));
   const Floats at_mean = hn::MulAdd(hn::Sub(mean[kU], middle), all(kSteepness), middle);
-  return {gain[0], gain[1], gain[2], hn::Sub(at_mean, dot(gain, {mean[kR], mean[kG], mean[kB]})),
+  return {gain[0],    gain[1],
+          gain[2],    hn::Sub(at_mean, dot(gain, {mean[kR], mean[kG], mean[kB]})),
           mean[kLow], hn::Neg(mean[kHigh])};
 }
 
@@ -135,7 +147,8 @@ ColourFit fit(PictureView rgb, ImageView<const std::uint8_t> map) {
     for (int x = 0; x < columns; x += kLanes) {
       Moments window;
       for (int m = 0; m < kMoments; ++m) {
-        window[m] = combine(m, ring[y % 3].across(m, x), combine(m, above.across(m, x), below.across(m, x)));
+        window[m] = combine(m, ring[y % 3].across(m, x),
+                            combine(m, above.across(m, x), below.across(m, x)));
       }
       const auto terms = regress(window);
       for (int term = 0; term < kFitTerms; ++term) store(terms[term], result[term].row(y) + x);

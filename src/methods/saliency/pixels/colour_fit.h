@@ -14,7 +14,11 @@ enum FitTerm { kRed, kGreen, kBlue, kOffset, kLeast, kMost, kFitTerms };
 
 using ColourFit = std::array<Plane<float>, kFitTerms>;
 
-/// By ridge regression over the 6 x 6 pixels round each cell, with the edges repeated.
+constexpr float kRidge = 100;  ///< In squared levels: colours that vary less than this say little.
+constexpr float kSteepness = 2.5F;
+
+/// By ridge regression over the 6 x 6 pixels round each cell, with the edges repeated. The fit is
+/// then made steeper, about the middle of its range.
 ColourFit fit_colours(PictureView rgb, ImageView<const std::uint8_t> map);
 
 }  // namespace smalti::salient

@@ -16,20 +16,21 @@ HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
 namespace {
 
-/// Interpolates a row of the fit at each pixel. A cell is at least two pixels wide, so one vector of
-/// cells covers a vector of pixels.
+/// Interpolates a row of the fit at each pixel. A cell is at least two pixels wide, so one vector
+/// of cells covers a vector of pixels.
 void widen(const ColourFit& fit, int row, float cells_per_pixel, Plane<float>& wide) {
   const int last = fit[0].width() - 1;
   for (int x = 0; x < wide.width(); x += kLanes) {
     const double start = (x + 0.5) * cells_per_pixel - 0.5;
     const int first = std::clamp(static_cast<int>(start), 0, last);
-    const Floats position = hn::Clamp(
-        hn::MulAdd(hn::Iota(kFloats, 0), all(cells_per_pixel), all(static_cast<float>(start - first))),
-        all(0.0F), all(static_cast<float>(last - first)));
+    const Floats position = hn::Clamp(hn::MulAdd(hn::Iota(kFloats, 0), all(cells_per_pixel),
+                                                 all(static_cast<float>(start - first))),
+                                      all(0.0F), all(static_cast<float>(last - first)));
     const Ints before = hn::ConvertTo(kInts, position);
     const Floats fraction = hn::Sub(position, to_floats(before));
     const auto left = hn::IndicesFromVec(kFloats, before);
-    const auto right = hn::IndicesFromVec(kFloats, hn::Min(hn::Add(before, all(1)), all(last - first)));
+    const auto right =
+        hn::IndicesFromVec(kFloats, hn::Min(hn::Add(before, all(1)), all(last - first)));
     for (int term = 0; term < kFitTerms; ++term) {
       const Floats cells = load(fit[term].row(row) + first);
       store(mix(hn::TableLookupLanes(cells, left), hn::TableLookupLanes(cells, right), fraction),
@@ -67,7 +68,9 @@ void apply_fit(const ColourFit& fit, PictureView small, const OpaquePicture& pic
       const Floats most = term(kMost);
       if (!hn::AllTrue(kFloats, hn::Eq(value, most))) {
         const auto [red, green, blue] = load_rgb(colours + std::ptrdiff_t{3} * x);
-        const Floats fitted = hn::MulAdd(red, term(kRed), hn::MulAdd(green, term(kGreen), hn::MulAdd(blue, term(kBlue), term(kOffset))));
+        const Floats fitted = hn::MulAdd(
+            red, term(kRed),
+            hn::MulAdd(green, term(kGreen), hn::MulAdd(blue, term(kBlue), term(kOffset))));
         value = hn::Clamp(fitted, value, most);
       }
       store_bytes(value, map.row(y) + x, map.width - x);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdlib>
 
-
 namespace smalti::salient {
 namespace {
 
@@ -28,7 +27,8 @@ class Side {
   /// The depth of a plain bar that ends in a straight edge along the whole side, or 0.
   int bar() const {
     const auto plain = [&](int line) {
-      return share([&](std::ptrdiff_t at) { return differ(line * inwards_ + at, samples_[0], 10); });
+      return share(
+          [&](std::ptrdiff_t at) { return differ(line * inwards_ + at, samples_[0], 10); });
     };
     int depth = 0;
     while (depth < lines_ * 2 / 5 && plain(depth) < 0.05F) ++depth;

@@ -1,7 +1,6 @@
 // Picture frames and letterbox bars, which would hide the scene's own border.
 #pragma once
 
-
 #include "smalti/image.h"
 
 namespace smalti::salient {

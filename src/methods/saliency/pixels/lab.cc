@@ -29,8 +29,11 @@ HWY_INLINE Floats perceived(Floats t) {
   // A float's bits are nearly its logarithm, which gives x^(-1/3) to 4%. One third-order step
   // takes that to 2e-4, and one of Newton's to the precision of a float.
   const Floats bits = to_floats(hn::BitCast(kInts, x));
-  Floats r = hn::BitCast(kFloats, hn::NearestInt(hn::MulAdd(bits, all(-1.0F / 3), all(1.41993e9F))));
-  const auto error = [&]() HWY_ATTR { return hn::NegMulAdd(hn::Mul(x, r), hn::Mul(r, r), all(1.0F)); };
+  Floats r =
+      hn::BitCast(kFloats, hn::NearestInt(hn::MulAdd(bits, all(-1.0F / 3), all(1.41993e9F))));
+  const auto error = [&]() HWY_ATTR {
+    return hn::NegMulAdd(hn::Mul(x, r), hn::Mul(r, r), all(1.0F));
+  };
   const Floats first = error();
   r = hn::MulAdd(hn::Mul(r, first), hn::MulAdd(first, all(2.0F / 9), all(1.0F / 3)), r);
   r = hn::MulAdd(hn::Mul(r, all(1.0F / 3)), error(), r);
@@ -50,13 +53,13 @@ void convert_row(const std::uint8_t* pixels, std::ptrdiff_t count, std::int32_t*
     const Rgb coded = load_rgb(pixels + 3 * i);
     const Rgb light{linear_light(coded.red), linear_light(coded.green), linear_light(coded.blue)};
     // Each of X, Y and Z is a share of the white's.
-    const auto mix = [&](float red, float blue) HWY_ATTR {
-      return perceived(hn::MulAdd(hn::Sub(light.red, light.green), all(red),
-                                  hn::MulAdd(hn::Sub(light.blue, light.green), all(blue), light.green)));
+    const auto blend = [&](float red, float blue) HWY_ATTR {
+      return hn::MulAdd(hn::Sub(light.red, light.green), all(red),
+                        hn::MulAdd(hn::Sub(light.blue, light.green), all(blue), light.green));
     };
-    const Floats x = mix(0.4339499F, 0.1898403F);
-    const Floats y = mix(0.2126729F, 0.0721750F);
-    const Floats z = mix(0.0177566F, 0.8727754F);
+    const Floats x = perceived(blend(0.4339499F, 0.1898403F));
+    const Floats y = perceived(blend(0.2126729F, 0.0721750F));
+    const Floats z = perceived(blend(0.0177566F, 0.8727754F));
     const Ints a = fixed(hn::Sub(x, y), 500, kLabOffsets[1]);
     store(hn::Or(fixed(y, 116, -16), hn::ShiftLeft<16>(a)), la + i);
     store(fixed(hn::Sub(y, z), 200, kLabOffsets[2]), b + i);

@@ -14,8 +14,8 @@ constexpr int kMaxLanes = 16;
 
 constexpr int padded(int count) { return (count + kMaxLanes - 1) / kMaxLanes * kMaxLanes; }
 
-/// Rows are aligned, and padded to a multiple of kMaxLanes. A vector may be loaded from any place in
-/// a row. Values start unset.
+/// Rows are aligned, and padded to a multiple of kMaxLanes. A vector may be loaded from any place
+/// in a row. Values start unset.
 template <class T>
 class Plane {
  public:

@@ -31,7 +31,8 @@ void narrow_row(const float* row, const Taps& taps, float* narrow) {
   for (const std::ptrdiff_t first : taps.first) {
     auto mean = hn::Zero(pixel);
     for (int tap = 0; tap < count; ++tap) {
-      mean = hn::MulAdd(hn::LoadU(pixel, row + 3 * (first + tap)), hn::Set(pixel, *weights++), mean);
+      mean =
+          hn::MulAdd(hn::LoadU(pixel, row + 3 * (first + tap)), hn::Set(pixel, *weights++), mean);
     }
     hn::StoreU(mean, pixel, narrow);
     narrow += 3;
@@ -73,9 +74,14 @@ namespace smalti::salient {
 HWY_EXPORT(shrink_rows);
 
 Picture shrink(const OpaquePicture& picture, int width, int height) {
+  Picture small(width, height, 3);
+  if (width == picture.width() && height == picture.height()) {
+    std::vector<std::uint8_t> scratch;
+    for (int y = 0; y < height; ++y) std::copy_n(picture.row(y, scratch), 3 * width, small.row(y));
+    return small;
+  }
   const Taps across(picture.width(), width);
   const Taps down(picture.height(), height);
-  Picture small(width, height, 3);
   for_each_band(height, static_cast<double>(picture.width()) * down.count, [&](int first, int end) {
     HWY_DYNAMIC_DISPATCH(shrink_rows)(picture, across, down, first, end, small);
   });

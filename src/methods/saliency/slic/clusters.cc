@@ -106,7 +106,7 @@ Image<std::int32_t> cluster(const LabImage& lab, const SeedGrid& grid, const Clu
                             std::span<Centre> centres, const Context& context) {
   const double scale = settings.compactness * kLabScale;
   const auto weight = static_cast<float>(scale * scale / (grid.step_x * grid.step_y));
-  const int sparse_step = settings.sample_rows ? std::max(1, static_cast<int>(grid.step_y / 6)) : 1;
+  const int sparse_step = std::max(1, static_cast<int>(grid.step_y / 6));
   Image<std::int32_t> labels(lab.width(), lab.height());
   std::vector<Tile> tiles;
   for (int left = settings.iterations - 1; left >= 0; --left) {

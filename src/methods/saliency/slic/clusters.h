@@ -34,11 +34,10 @@ std::vector<Centre> seed_centres(const LabImage& lab, const SeedGrid& grid);
 struct Clustering {
   double compactness;
   int iterations;
-  /// Whether the iterations before the last look at only some rows, about six of each cell's.
-  bool sample_rows;
 };
 
-/// Moves the centres, and returns each pixel's: -1 where none is in reach.
+/// Moves the centres, and returns each pixel's: -1 where none is in reach. The iterations before
+/// the last look at only about six rows of each cell, and at other rows each time.
 Image<std::int32_t> cluster(const LabImage& lab, const SeedGrid& grid, const Clustering& settings,
                             std::span<Centre> centres, const Context& context);
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace smalti::salient {
 namespace {
@@ -61,7 +62,8 @@ std::vector<Contact> join_runs(const Runs& runs, int width, Sets& sets) {
     for (int run = first + 1; run < end; ++run) *next_different++ = {run - 1, run};
     for (int above = y > 0 ? runs.first[y - 1] : first, below = first; above < first;) {
       const bool equal = labels[above] == labels[below];
-      *next_same = *next_different = {above, below};
+      *next_same = {above, below};
+      *next_different = {above, below};
       next_same += equal;
       next_different += !equal;
       const int lead = ends[above] - ends[below];
@@ -74,13 +76,17 @@ std::vector<Contact> join_runs(const Runs& runs, int width, Sets& sets) {
   return contacts;
 }
 
-/// Renames the ends of each contact, and drops those within one set.
+/// Renames the ends of each contact. Drops those within one set, and most of those that repeat.
 void rename(std::vector<Contact>& contacts, const std::vector<std::int32_t>& names) {
+  std::array<std::uint64_t, 1024> recent{};
   std::size_t kept = 0;
   for (const Contact old : contacts) {
-    const Contact renamed{names[old.first], names[old.second]};
-    contacts[kept] = renamed;
-    kept += renamed.first != renamed.second;
+    const std::int32_t a = names[old.first];
+    const std::int32_t b = names[old.second];
+    const std::uint64_t key = static_cast<std::uint64_t>(std::min(a, b)) << 32 | std::max(a, b);
+    const std::uint64_t seen = std::exchange(recent[key * 0x9E3779B97F4A7C15 >> 54], key);
+    contacts[kept] = {a, b};
+    kept += static_cast<int>(a != b) & static_cast<int>(seen != key);
   }
   contacts.resize(kept);
 }
@@ -109,7 +115,8 @@ std::vector<Piece> measure(const LabImage& lab, const Runs& runs, int count) {
 /// the number of small pieces.
 Sets join_small(const std::vector<Piece>& pieces, const std::vector<Contact>& contacts,
                 float least_area) {
-  constexpr std::int64_t kLastResort = 1 << 24;  // Beyond any distance between colours.
+  // Small pieces that join each other may add up to a superpixel that nobody asked for.
+  constexpr std::int64_t kHandicap = (20 * kLabScale) * (20 * kLabScale);
   struct Look {
     std::array<std::int16_t, 3> colour;
     bool small;
@@ -129,7 +136,7 @@ Sets join_small(const std::vector<Piece>& pieces, const std::vector<Contact>& co
       distance += step * step;
     }
     const auto offer = [&](int to, int from) {
-      choice[to] = std::min(choice[to], (distance + looks[from].small * kLastResort) << 32 | from);
+      choice[to] = std::min(choice[to], (distance + looks[from].small * kHandicap) << 32 | from);
     };
     offer(first, second);
     offer(second, first);

@@ -17,12 +17,12 @@ struct Contact {
 
 struct Connection {
   int count = 0;
-  std::vector<Contact> contacts;  ///< Every pair of superpixels that touch, many times over.
+  std::vector<Contact> contacts;  ///< Every pair of superpixels that touch, some more than once.
 };
 
 /// Makes each 4-connected piece a superpixel, and relabels the runs in the order of first pixels. A
-/// piece of under `least_area` pixels joins the neighbour that is nearest in colour, and a small
-/// neighbour only if it has no other.
+/// piece of under `least_area` pixels joins the neighbour that is nearest in colour, with a
+/// preference for large ones.
 Connection connect(const LabImage& lab, double least_area, Runs& runs);
 
 }  // namespace smalti::salient

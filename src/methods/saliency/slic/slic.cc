@@ -2,6 +2,7 @@
 
 #include "core/execution.h"
 #include "core/image_checks.h"
+#include "core/memory.h"
 #include "smalti/superpixels.h"
 
 namespace smalti {
@@ -22,13 +23,14 @@ Superpixels superpixels(PictureView picture, const SuperpixelOptions& options,
   SuperpixelOptions checked = options;
   validate(option_table(checked));
   require_image(picture, 4, "the picture");
+  keep_freed_memory();
   Superpixels result;
   run_on_processor("superpixels", context, [&] {
     const LabImage lab = to_lab(OpaquePicture(picture));
     const SeedGrid grid(picture.width, picture.height, options.count);
     std::vector<Centre> centres = seed_centres(lab, grid);
     Segmentation segmentation =
-        segment(lab, grid, {options.compactness, options.iterations, true}, centres, context);
+        segment(lab, grid, {options.compactness, options.iterations}, centres, context);
     result = {std::move(segmentation.labels), segmentation.connection.count};
   });
   return result;
