@@ -21,7 +21,7 @@ class Evidence {
     sum_ += value;
     squares_ += value * value;
   }
-  bool clear() const { return sum_ > 2.5 * std::sqrt(squares_); }
+  bool clear() const { return sum_ > 1.5 * std::sqrt(squares_); }
 
  private:
   double sum_ = 0;
@@ -43,7 +43,7 @@ double colour_step(PictureView guide, const Grid& grid, int x, int y, int dx, in
 template <class T>
 std::optional<Grid> align(ImageView<const T> depth, bool holes, float unit, PictureView guide,
                           const Grid& centred) {
-  constexpr int kEnoughEdges = 32;
+  constexpr int kEnoughEdges = 16;
   constexpr int kMostSamples = 1 << 17;
   const Grid first{{centred.x.step, 0}, {centred.y.step, 0}};
   const Grid middle{{centred.x.step, std::floor(centred.x.step / 2)},
@@ -63,17 +63,17 @@ std::optional<Grid> align(ImageView<const T> depth, bool holes, float unit, Pict
         if (!(jump > 3 * unit && jump > beside && std::isfinite(jump))) continue;
         if (holes && !(at(-1) > 0 && at(0) > 0 && at(1) > 0 && at(2) > 0)) continue;
         ++edges;
-        if (beside > 0.15F * jump) continue;
-        ++sharp;
+        if (beside < 0.15F * jump) ++sharp;
+        if (beside > 0.5F * jump) continue;
         for_first.add(colour_step(guide, first, x, y, dx, dy) -
                       colour_step(guide, middle, x, y, dx, dy));
       }
     }
   }
   if (edges < kEnoughEdges) return std::nullopt;
+  if (for_first.clear()) return first;
   // Averaging leaves a value between the two surfaces at most edges.
   if (sharp < 0.45 * edges) return centred;
-  if (for_first.clear()) return first;
   return centred.x.step == std::floor(centred.x.step) ? middle : centred;
 }
 
@@ -84,8 +84,10 @@ Grid centred_grid(int width, int height, PictureView guide) {
   const double across = 1.0 * guide.width / width;
   const double down = 1.0 * guide.height / height;
   const double step = width > height ? across : down;
-  // A whole factor may have left part of a block over.
-  for (const double whole : {std::round(step), std::ceil(step), std::floor(step)}) {
+  // A whole factor may have left part of a block over. Of two that fit, a power of two is likelier.
+  const bool exact = across == down && step == std::floor(step);
+  const double first = exact ? step : std::exp2(std::round(std::log2(step)));
+  for (const double whole : {first, std::round(step), std::ceil(step), std::floor(step)}) {
     if (whole >= 2 && std::abs(guide.width - whole * width) < whole &&
         std::abs(guide.height - whole * height) < whole) {
       return {centred_axis(whole), centred_axis(whole)};

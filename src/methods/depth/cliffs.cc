@@ -7,31 +7,76 @@
 namespace smalti::depth {
 namespace {
 
-Tiling bands(ImageView<const float> image) { return {image.width, image.height, 1024, 32, 0}; }
+constexpr int kBandWidth = 1024;
 
-/// The depth that pixel (x, y) should have, if it flies between the pixels two steps to each side.
-/// Requires three steps of room on each.
-std::optional<float> landing(ImageView<const float> depth, PictureView guide, const Noise& noise,
-                             int x, int y, int dx, int dy) {
-  const auto at = [&](int i) { return depth(x + i * dx, y + i * dy); };
-  const float z = at(0);
-  const float back = at(-2);
-  const float ahead = at(2);
-  const float gap = std::min(std::abs(z - back), std::abs(z - ahead));
-  if (gap <= kCliff * z) return std::nullopt;
-  if ((back < z) != (z < ahead) || std::min({z, back, ahead, at(-3), at(3)}) <= 0)
-    return std::nullopt;
-  const float slope = std::max(std::abs(at(-3) - back), std::abs(at(3) - ahead));
-  const float sigma = noise.sigma * std::pow(z / noise.median, noise.power);
-  if (gap <= 3 * slope + 4 * sigma) return std::nullopt;
-  // Three pixels in a row at one depth are a thin thing of their own.
-  if (std::max(std::abs(at(-1) - z), std::abs(at(1) - z)) < gap / 4) return std::nullopt;
-  const auto cost = [&](int i) {
-    return std::abs(z - at(i)) *
-           static_cast<float>(30 + colour_distance(guide, x, y, x + i * dx, y + i * dy));
-  };
-  return cost(-2) < cost(2) ? back : ahead;
+Tiling bands(ImageView<const float> image) {
+  return {image.width, image.height, kBandWidth, 32, 0};
 }
+
+/// From z to the nearer of two depths that it lies between; not positive if it does not.
+float gap_between(float a, float z, float b) {
+  return std::min(z - std::min(a, b), std::max(a, b) - z);
+}
+
+/// How far the test for a flying pixel looks.
+constexpr int kReach = 3;
+
+class FlyingPixels {
+ public:
+  FlyingPixels(ImageView<const float> depth, PictureView guide, const Noise& noise)
+      : depth_(depth), guide_(guide), noise_(noise) {}
+
+  /// The depth that a pixel should have. Requires kReach pixels of room on every side.
+  float landed(int x, int y) const {
+    const float z = depth_(x, y);
+    const std::optional<float> surface = landing(x, y);
+    if (!surface) return z;
+    // It may be the tip of a surface that shows through a gap.
+    const float tolerance = std::max(kCliff * z, 4 * sigma(z));
+    for (int v = std::max(y - kReach, kReach);
+         v <= std::min(y + kReach, depth_.height - kReach - 1); ++v) {
+      for (int u = std::max(x - kReach, kReach);
+           u <= std::min(x + kReach, depth_.width - kReach - 1); ++u) {
+        if (std::abs(depth_(u, v) - z) <= tolerance && !landing(u, v)) return z;
+      }
+    }
+    return *surface;
+  }
+
+ private:
+  float sigma(float z) const { return noise_.sigma * std::pow(z / noise_.median, noise_.power); }
+
+  std::optional<float> landing(int x, int y) const {
+    const std::optional<float> across = landing(x, y, 1, 0);
+    return across ? across : landing(x, y, 0, 1);
+  }
+
+  /// One of the depths two steps to each side, if the pixel hangs between them.
+  std::optional<float> landing(int x, int y, int dx, int dy) const {
+    const auto at = [&](int i) { return depth_(x + i * dx, y + i * dy); };
+    const auto unlike = [&](int i, int j) {
+      return static_cast<float>(
+          colour_distance(guide_, x + i * dx, y + i * dy, x + j * dx, y + j * dy));
+    };
+    const float z = at(0);
+    const float back = at(-2);
+    const float ahead = at(2);
+    const float gap = gap_between(back, z, ahead);
+    if (gap <= kCliff * z || std::min({z, back, ahead, at(-3), at(3)}) <= 0) return std::nullopt;
+    const float slope = std::max(std::abs(at(-3) - back), std::abs(at(3) - ahead));
+    if (gap <= 3 * slope + 4 * sigma(z)) return std::nullopt;
+    // A thin thing is three pixels wide, or has a colour that is no mixture of the two sides'.
+    if (std::max(std::abs(at(-1) - z), std::abs(at(1) - z)) < gap / 4) return std::nullopt;
+    if (unlike(0, -2) + unlike(0, 2) - unlike(-2, 2) > 60) return std::nullopt;
+    return std::abs(z - back) * (30 + unlike(0, -2)) < std::abs(z - ahead) * (30 + unlike(0, 2))
+               ? back
+               : ahead;
+  }
+
+  ImageView<const float> depth_;
+  PictureView guide_;
+  Noise noise_;
+};
 
 /// The surfaces among the four samples round a cell, each as a range of depth.
 class Surfaces {
@@ -74,14 +119,24 @@ class Surfaces {
 
 void land_flying_pixels(ImageView<const float> depth, PictureView guide, const Noise& noise,
                         ImageView<float> out, Workers& workers) {
+  const FlyingPixels pixels(depth, guide, noise);
   workers.for_each_tile(bands(depth), [&](const Rectangle& tile, Scratch) {
+    const int begin = std::max(tile.x, kReach);
+    const int count = std::min(tile.x + tile.width, depth.width - kReach) - begin;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
-      for (int x = tile.x; x < tile.x + tile.width; ++x) {
-        std::optional<float> landed;
-        if (x >= 3 && x + 3 < depth.width) landed = landing(depth, guide, noise, x, y, 1, 0);
-        if (!landed && y >= 3 && y + 3 < depth.height)
-          landed = landing(depth, guide, noise, x, y, 0, 1);
-        out(x, y) = landed.value_or(depth(x, y));
+      std::copy_n(&depth(tile.x, y), tile.width, &out(tile.x, y));
+      if (y < kReach || y + kReach >= depth.height || count <= 0) continue;
+      // Few pixels pass this first test, and the compiler vectorises it.
+      float doubts[kBandWidth];
+      const float* z = &depth(begin, y);
+      const std::ptrdiff_t down = 2 * depth.stride;
+      for (int i = 0; i < count; ++i) {
+        const float gap = std::max(gap_between(z[i - 2], z[i], z[i + 2]),
+                                   gap_between(z[i - down], z[i], z[i + down]));
+        doubts[i] = gap - kCliff * z[i];
+      }
+      for (int i = 0; i < count; ++i) {
+        if (doubts[i] > 0) out(begin + i, y) = pixels.landed(begin + i, y);
       }
     }
   });

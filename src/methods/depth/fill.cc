@@ -1,5 +1,6 @@
 // A hole within one surface is bridged by a straight line. Any other pixel copies the reading that
 // is nearest along a path that avoids changes of colour, so that none lands between two surfaces.
+// Paths are cheaper from far surfaces, since a hole beside an edge is usually the nearer's shadow.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -53,7 +54,8 @@ void bridge(const Line& line) {
 }
 
 /// Lets paths grow downwards and to the right (direction 1), or the other way (-1).
-void sweep(ImageView<float> depth, PictureView guide, ImageView<float> costs, int direction) {
+void sweep(ImageView<float> depth, PictureView guide, float median, ImageView<float> costs,
+           int direction) {
   for (int row = 0; row < depth.height; ++row) {
     const int y = direction > 0 ? row : depth.height - 1 - row;
     for (int column = 0; column < depth.width; ++column) {
@@ -63,8 +65,10 @@ void sweep(ImageView<float> depth, PictureView guide, ImageView<float> costs, in
         const int u = x + dx * direction;
         const int v = y + dy * direction;
         if (u < 0 || u >= depth.width || v < 0 || v >= depth.height) return;
-        const float cost =
-            costs(u, v) + length + 0.25F * static_cast<float>(colour_distance(guide, x, y, u, v));
+        if (costs(u, v) >= costs(x, y)) return;
+        const float nearness = std::clamp(median / depth(u, v), 0.01F, 100.0F);
+        const float step = length + 0.25F * static_cast<float>(colour_distance(guide, x, y, u, v));
+        const float cost = costs(u, v) + step * nearness * nearness * nearness * nearness;
         if (cost >= costs(x, y)) return;
         costs(x, y) = cost;
         depth(x, y) = depth(u, v);
@@ -79,7 +83,7 @@ void sweep(ImageView<float> depth, PictureView guide, ImageView<float> costs, in
 
 }  // namespace
 
-void fill_holes(ImageView<float> depth, PictureView guide, ImageView<float> costs) {
+void fill_holes(ImageView<float> depth, PictureView guide, float median, ImageView<float> costs) {
   for (int y = 0; y < depth.height; ++y) {
     for (int x = 0; x < depth.width; ++x) costs(x, y) = depth(x, y) > 0 ? 0 : kUnreached;
     bridge({depth.row(y), 1, costs.row(y), 1, depth.width});
@@ -91,7 +95,7 @@ void fill_holes(ImageView<float> depth, PictureView guide, ImageView<float> cost
   for (int y = 0; y < depth.height; ++y) {
     for (int x = 0; x < depth.width; ++x) costs(x, y) = depth(x, y) > 0 ? 0 : kUnreached;
   }
-  for (const int direction : {1, -1, 1}) sweep(depth, guide, costs, direction);
+  for (const int direction : {1, -1, 1}) sweep(depth, guide, median, costs, direction);
 }
 
 }  // namespace smalti::depth

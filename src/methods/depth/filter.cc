@@ -228,20 +228,22 @@ class DepthFilter::State {
       land_flying_pixels(work_, colours, noise, spare_.view(), workers_);
       std::swap(work_, spare_);
     }
-    if (options_.fill && summary.invalid > 0) fill_holes(work_.view(), colours, spare_.view());
+    if (options_.fill && summary.invalid > 0)
+      fill_holes(work_.view(), colours, noise.median, spare_.view());
     if (paper && options_.strength > 0) {
       filter_sensor_hypotheses(colours, noise);
     } else if (noise.sigma > 0) {
       smooth(work_, colours, noise, 1, spare_.view(), workers_);
       Noise rest = noise;
-      rest.sigma *= 0.6F;
+      rest.sigma *= 0.5F;
       smooth(spare_, colours, rest, 2, work_.view(), workers_);
     }
     average_in_time(colours, noise);
     if (!shape_.enlarges()) return work_;
 
     // The network knows no holes. Those that are to stay are put back at the end.
-    if (!options_.fill && summary.invalid > 0) fill_holes(work_.view(), colours, spare_.view());
+    if (!options_.fill && summary.invalid > 0)
+      fill_holes(work_.view(), colours, noise.median, spare_.view());
     enlarge(colours, guide, level, Target{enlarged_.view()});
     keep_to_surfaces(work_, grid(guide), enlarged_.view(), workers_);
     return enlarged_;

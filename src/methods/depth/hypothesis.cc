@@ -1,9 +1,8 @@
 // Where no sample of a window is truncated, the cost is one parabola, and its lowest point is the
-// weighted mean. Elsewhere the window's weighted histogram gives the cost of each level in turn.
+// weighted mean. Only the other pixels need a search.
 #include "methods/depth/hypothesis.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -11,25 +10,9 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "methods/depth/search-inl.h"
 #include "methods/depth/vectors-inl.h"
 #include "simd/exp2-inl.h"
-
-#ifndef SMALTI_DEPTH_HYPOTHESIS_ONCE
-#define SMALTI_DEPTH_HYPOTHESIS_ONCE
-namespace smalti::depth {
-namespace {
-
-constexpr int kTileWidth = 256;
-constexpr int kTileHeight = 96;
-// The scan reads up to two truncations below level 0, and one above level 256.
-constexpr int kBinsBelow = 2 * 257;
-constexpr int kBins = kBinsBelow + 2 * 258;
-
-constexpr int tap_count(int radius) { return (2 * radius + 1) * (2 * radius + 1); }
-
-}  // namespace
-}  // namespace smalti::depth
-#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::depth::HWY_NAMESPACE {
@@ -37,184 +20,182 @@ namespace {
 
 using smalti::HWY_NAMESPACE::fast_exp2;
 
+constexpr float kLog2E = std::numbers::log2e_v<float>;
+constexpr int kTileWidth = 512;
+constexpr int kTileHeight = 96;
+/// Of every row of scratch. An odd number of cache lines keeps rows out of each other's sets.
+constexpr int kRowStride = kTileWidth + 3 * kMostLanes;
+
+constexpr int later_taps(int radius) { return 2 * radius * (radius + 1); }
+
 class HypothesisTile {
  public:
   HypothesisTile(const HypothesisJob& job, const Rectangle& tile, Scratch& scratch)
       : job_(job),
+        width_(round_up(tile.width, kLanes)),
         radius_(job.scales.radius),
-        taps_(tap_count(radius_)),
-        depth_(scratch.read<float>(job.depth, tile, radius_, 1 / job.level)),
-        guide_(scratch.read<std::uint32_t>(job.guide, tile, radius_, Colours::kRgb)),
-        offsets_(scratch.take<std::int32_t>(taps_)),
-        nearness_(scratch.take<float>(taps_)),
-        weights_(scratch.take<float>(taps_ * kLanes)),
-        shares_(scratch.take<std::int32_t>(taps_ * kLanes)),
-        places_(scratch.take<std::int32_t>(taps_ * kLanes)),
-        histogram_(scratch.take<std::int32_t>(kBins * kLanes) + kBinsBelow * kLanes) {
-    std::fill_n(histogram_ - kBinsBelow * kLanes, kBins * kLanes, 0);
-    for (int y = -radius_, t = 0; y <= radius_; ++y) {
-      for (int x = -radius_; x <= radius_; ++x, ++t) {
-        offsets_[t] = static_cast<std::int32_t>(y * depth_.stride + x);
-        nearness_[t] =
-            -std::numbers::log2e_v<float> * std::hypot(1.0F * x, 1.0F * y) / job.scales.space;
+        per_colour_(-kLog2E / (3 * job.scales.colour)),
+        depth_(scratch.read<float>(job.depth, padded(tile), radius_, 1 / job.level)),
+        guide_(scratch.read<std::uint32_t>(job.guide, padded(tile), radius_, Colours::kRgb)),
+        weight_rows_(scratch.take<float>(later_taps(radius_) * (radius_ + 1) * kRowStride)),
+        search_(job, padded(tile), depth_, guide_, scratch) {
+    for_each_later_tap([&](int t, int dx, int dy) HWY_ATTR {
+      nearness_[t] = kLog2E * job.scales.log_nearness(dx, dy);
+      for (int y = -dy; y < 0; ++y) weigh(t, dx, dy, y);
+    });
+  }
+
+  /// Filters kPatchHeight rows from y. They must come in order, from 0.
+  void filter(int y) {
+    for (int j = 0; j < kPatchHeight; ++j) {
+      average(y + j, result_[j]);
+      find_doubts(y + j, result_[j], j == 0);
+    }
+    for (int x = 0; x < width_; x += kPatchWidth) {
+      if (*std::max_element(doubt_ + x, doubt_ + x + kPatchWidth) == 0) continue;
+      const float low = *std::min_element(low_ + x, low_ + x + kPatchWidth);
+      const float high = *std::max_element(high_ + x, high_ + x + kPatchWidth);
+      HWY_ALIGN float winners[kLanes];
+      store(search_.winners(x, y, static_cast<int>(low), static_cast<int>(high + 0.5F)), winners);
+      for (int j = 0; j < kPatchHeight; ++j) {
+        for (int i = 0; i < kPatchWidth; ++i) {
+          if (result_[j][x + i] < 0) result_[j][x + i] = winners[j * kPatchWidth + i];
+        }
       }
     }
   }
 
-  template <bool kHoles>
-  Floats filter(int x, int y) {
-    const float* depth = depth_.at(x, y);
-    const std::uint32_t* guide = guide_.at(x, y);
-    const Floats centre = load(depth);
-    const Pixels colour = load(guide);
-    const Floats per_colour = all(-std::numbers::log2e_v<float> / (3 * job_.scales.colour));
-    Floats total = all(0);
-    Floats weighted = all(0);
-    // Samples are not negative, so their bits compare as they do, and with a shorter delay.
-    Ints low = hn::BitCast(kInts, centre);
-    Ints high = low;
-    const std::int32_t* HWY_RESTRICT offsets = offsets_;
-    const float* HWY_RESTRICT nearness = nearness_;
-    float* HWY_RESTRICT weights = weights_;
-    for (int t = 0, taps = taps_; t < taps; ++t) {
-      const Floats distance = rgb_distance(load(guide + offsets[t]), colour);
-      Floats weight = fast_exp2(hn::MulAdd(distance, per_colour, all(nearness[t])));
-      Floats sample = load(depth + offsets[t]);
-      if constexpr (kHoles) {
-        const auto valid = hn::Gt(sample, all(0));
-        weight = hn::IfThenElseZero(valid, weight);
-        sample = hn::IfThenElse(valid, sample, centre);
-      }
-      store(weight, weights + t * kLanes);
-      total += weight;
-      weighted = hn::MulAdd(weight, sample - centre, weighted);
-      low = hn::Min(low, hn::BitCast(kInts, sample));
-      high = hn::Max(high, hn::BitCast(kInts, sample));
-    }
-    const Floats mean = kHoles
-                            ? hn::IfThenElseZero(hn::Gt(centre, all(0)), centre + weighted / total)
-                            : centre + weighted / total;
-    const Floats lowest = hn::BitCast(kFloats, low);
-    const Floats highest = hn::BitCast(kFloats, high);
-    // The parabola also looks at a level on each side of the winner.
-    auto truncated = hn::Gt(highest - lowest, all(job_.scales.truncation - 1));
-    if constexpr (kHoles) truncated = hn::And(truncated, hn::Gt(centre, all(0)));
-    if (hn::AllFalse(kFloats, truncated)) return mean;
-
-    const int first =
-        static_cast<int>(hn::ReduceMin(kFloats, hn::IfThenElse(truncated, lowest, all(256))));
-    const int last =
-        static_cast<int>(std::ceil(hn::ReduceMax(kFloats, hn::IfThenElseZero(truncated, highest))));
-    count(depth, total, truncated);
-    const Floats winner = scan(first, last);
-    std::fill(histogram_ + first * kLanes, histogram_ + (last + 1) * kLanes, 0);
-    return hn::IfThenElse(truncated, job_.whole ? winner : mean_near(depth, winner), mean);
-  }
+  /// One of those rows, in levels.
+  const float* result(int row) const { return result_[row]; }
 
  private:
-  /// Fills the histograms of the chosen lanes. Weights become integers, as large as lets scan()
-  /// keep exact sums.
-  void count(const float* depth, Floats total, hn::Mask<FloatTag> chosen) {
-    const float reach = job_.scales.truncation + 2;
-    const Floats scale = all(0x1p30F / (reach * reach)) / total;
-    const int taps = taps_;
-    std::int32_t* HWY_RESTRICT shares = shares_;
-    std::int32_t* HWY_RESTRICT places = places_;
-    std::int32_t* HWY_RESTRICT histogram = histogram_;
-    for (int t = 0; t < taps; ++t) {
-      const Ints level = hn::NearestInt(load(depth + offsets_[t]));
-      hn::Store(hn::NearestInt(load(weights_ + t * kLanes) * scale), kInts, shares + t * kLanes);
-      hn::Store(level * hn::Set(kInts, kLanes) + hn::Iota(kInts, 0), kInts, places + t * kLanes);
-    }
-    HWY_ALIGN std::int32_t lanes[kLanes];
-    const int count = static_cast<int>(
-        hn::CompressStore(hn::Iota(kInts, 0), hn::RebindMask(kInts, chosen), kInts, lanes));
-    for (int i = 0; i < count; ++i) {
-      HWY_UNROLL(3)
-      for (int at = lanes[i]; at < taps * kLanes; at += kLanes) histogram[places[at]] += shares[at];
+  Rectangle padded(const Rectangle& tile) const {
+    return {tile.x, tile.y, width_, round_up(tile.height, kPatchHeight)};
+  }
+
+  /// p weighs as much for q as q for p. So only the taps after the centre are weighed, and the
+  /// weights of those before it are found in earlier rows. This is tap t after it, at dy.
+  float* weight_row(int t, int dy, int y) const {
+    return weight_rows_ + (t * (radius_ + 1) + (y + dy) % (dy + 1)) * kRowStride + kMostLanes;
+  }
+
+  template <class Use>
+  void for_each_later_tap(const Use& use) const {
+    for (int dy = 0, t = 0; dy <= radius_; ++dy) {
+      for (int dx = dy == 0 ? 1 : -radius_; dx <= radius_; ++dx) use(t++, dx, dy);
     }
   }
 
-  /// The level from `first` to `last` with the least cost, and the parabola's fraction. What a
-  /// level saves on the truncated cost follows from the moments of the bins near it.
-  Floats scan(int first, int last) const {
-    const int near = static_cast<int>(job_.scales.truncation);
-    const Floats ceiling = all(job_.scales.truncation * job_.scales.truncation);
-    Ints sum = hn::Zero(kInts);
-    Ints moment = sum;
-    Ints square = sum;
-    int level = first - near - 2;
-    const auto step = [&]() HWY_ATTR {
-      ++level;
-      const Ints gone = hn::Load(kInts, histogram_ + (level - near - 1) * kLanes);
-      const Ints come = hn::Load(kInts, histogram_ + (level + near) * kLanes);
-      const Ints gone_moment = gone * hn::Set(kInts, near + 1);
-      const Ints come_moment = come * hn::Set(kInts, near);
-      square += sum - moment - moment +
-                (come_moment * hn::Set(kInts, near) - gone_moment * hn::Set(kInts, near + 1));
-      moment += gone_moment + come_moment - sum;
-      sum += come - gone;
-      return hn::MulSub(ceiling, hn::ConvertTo(kFloats, sum), hn::ConvertTo(kFloats, square));
-    };
-    while (level < first - 2) step();
-    Floats before = step();
-    Floats here = step();
-    Floats best = all(-1);
-    Floats best_before = best;
-    Floats best_after = best;
-    Floats winner = all(0);
-    while (level <= last) {
-      const Floats candidate = all(static_cast<float>(level));
-      const Floats after = step();
-      const auto better = hn::Gt(here, best);
-      best = hn::Max(best, here);
-      best_before = hn::IfThenElse(better, before, best_before);
-      best_after = hn::IfThenElse(better, after, best_after);
-      winner = hn::IfThenElse(better, candidate, winner);
-      before = here;
-      here = after;
+  HWY_NOINLINE const float* weigh(int t, int dx, int dy, int y) {
+    float* weights = weight_row(t, dy, y);
+    const std::uint32_t* here = guide_.at(0, y);
+    const std::uint32_t* there = guide_.at(dx, y + dy);
+    const Floats per_colour = all(per_colour_);
+    const Floats nearness = all(nearness_[t]);
+    // Columns beside the tile may have this tap inside it.
+    const int begin = -round_up(std::max(dx, 0), kLanes);
+    const int end = width_ + std::max(-dx, 0);
+    for (int x = begin; x < end; x += kLanes) {
+      const Floats distance = rgb_distance(load(here + x), load(there + x));
+      store(fast_exp2(hn::MulAdd(distance, per_colour, nearness)), weights + x);
     }
-    const Floats bend = hn::Max((best - best_before) + (best - best_after), all(1));
-    return winner + all(0.5F) * (best_after - best_before) / bend;
+    for (int x = begin; job_.holes && x < end; x += kLanes) {
+      const Floats least = hn::Min(load(depth_.at(x, y)), load(depth_.at(x + dx, y + dy)));
+      store(hn::IfThenElseZero(hn::Gt(least, all(0)), load(weights + x)), weights + x);
+    }
+    return weights;
   }
 
-  Floats mean_near(const float* depth, Floats winner) const {
-    Floats total = all(1e-30F);
-    Floats weighted = all(0);
-    for (int t = 0; t < taps_; ++t) {
-      const Floats apart = load(depth + offsets_[t]) - winner;
-      const auto near = hn::Le(hn::Abs(apart), all(job_.scales.truncation));
-      const Floats weight = hn::IfThenElseZero(near, load(weights_ + t * kLanes));
-      total += weight;
-      weighted = hn::MulAdd(weight, apart, weighted);
+  HWY_NOINLINE void average(int y, float* means) {
+    const int width = width_;
+    HWY_ALIGN float totals[kTileWidth];
+    std::fill_n(totals, width, 1.0F);
+    std::copy_n(depth_.at(0, y), width, means);
+    for_each_later_tap([&](int t, int dx, int dy) HWY_ATTR {
+      const float* ahead_weights = weigh(t, dx, dy, y);
+      const float* behind_weights = weight_row(t, dy, y - dy) - dx;
+      const float* ahead = depth_.at(dx, y + dy);
+      const float* behind = depth_.at(-dx, y - dy);
+      for (int x = 0; x < width; x += kLanes) {
+        const Floats a = load(ahead_weights + x);
+        const Floats b = load(behind_weights + x);
+        store(load(totals + x) + (a + b), totals + x);
+        store(hn::MulAdd(a, load(ahead + x), hn::MulAdd(b, load(behind + x), load(means + x))),
+              means + x);
+      }
+    });
+    for (int x = 0; x < width; x += kLanes) store(load(means + x) / load(totals + x), means + x);
+  }
+
+  /// Puts -1 for each mean that may not win and marks its column. Widens each column's range of
+  /// levels by this row's windows.
+  void find_doubts(int y, float* means, bool first) {
+    const Floats no_reading = all(job_.holes ? 0 : -1);
+    float lows[kRowStride];
+    float highs[kRowStride];
+    for (int x = 0; x < width_ + 2 * radius_; x += kLanes) {
+      Floats low = all(256);
+      Floats high = all(0);
+      for (int dy = -radius_; dy <= radius_; ++dy) {
+        const Floats sample = load(depth_.at(x - radius_, y + dy));
+        low = hn::Min(low, hn::IfThenElse(hn::Gt(sample, no_reading), sample, all(256)));
+        high = hn::Max(high, sample);
+      }
+      store(low, lows + x);
+      store(high, highs + x);
     }
-    return winner + weighted / total;
+    for (int x = 0; x < width_; x += kLanes) {
+      Floats low = load(lows + x);
+      Floats high = load(highs + x);
+      for (int i = 1; i <= 2 * radius_; ++i) {
+        low = hn::Min(low, load(lows + x + i));
+        high = hn::Max(high, load(highs + x + i));
+      }
+      // The mean wins if the furthest sample's square plus the variance is under the ceiling, and
+      // the variance is at most below * above. The margin is for rounding, and for the parabola.
+      const Floats below = load(means + x) - low;
+      const Floats above = high - load(means + x);
+      const Floats furthest = hn::Max(below, above) + all(1.5F);
+      const Floats ceiling = all(job_.scales.truncation * job_.scales.truncation);
+      const auto doubt = hn::And(hn::Gt(hn::MulAdd(furthest, furthest, below * above), ceiling),
+                                 hn::Gt(load(depth_.at(x, y)), no_reading));
+      store(hn::IfThenElse(doubt, all(-1), load(means + x)), means + x);
+      store(first ? low : hn::Min(low, load(low_ + x)), low_ + x);
+      store(first ? high : hn::Max(high, load(high_ + x)), high_ + x);
+      store(hn::IfThenElse(doubt, all(1), first ? all(0) : load(doubt_ + x)), doubt_ + x);
+    }
   }
 
   const HypothesisJob& job_;
+  int width_;
   int radius_;
-  int taps_;
+  float per_colour_;
   Block<float> depth_;
   Block<std::uint32_t> guide_;
-  std::int32_t* offsets_;
-  float* nearness_;
-  float* weights_;
-  std::int32_t* shares_;
-  std::int32_t* places_;
-  std::int32_t* histogram_;  ///< One vector a level.
+  float* weight_rows_;
+  PatchSearch search_;
+  float nearness_[later_taps(kLargestRadius)];
+  HWY_ALIGN float low_[kTileWidth];
+  HWY_ALIGN float high_[kTileWidth];
+  HWY_ALIGN float doubt_[kTileWidth];
+  HWY_ALIGN float result_[kPatchHeight][kTileWidth];
 };
 
 }  // namespace
 
+Tiling hypothesis_tiles(int width, int height, int radius) {
+  return {width, height, kTileWidth, kTileHeight,
+          2 * Scratch::bytes(kTileWidth, kTileHeight, radius) +
+              PatchSearch::scratch_bytes(kTileWidth, kTileHeight, radius) +
+              Scratch::bytes(later_taps(radius) * (radius + 1) * kRowStride)};
+}
+
 void hypothesis_tile(const HypothesisJob& job, const Rectangle& tile, Scratch scratch,
                      const Target& out) {
-  HypothesisTile filter(job, tile, scratch);
-  HWY_ALIGN float row[kTileWidth];
+  HypothesisTile rows(job, tile, scratch);
   for (int y = 0; y < tile.height; ++y) {
-    for (int x = 0; x < tile.width; x += kLanes) {
-      store(job.holes ? filter.filter<true>(x, y) : filter.filter<false>(x, y), row + x);
-    }
-    write_row(out, tile.x, tile.y + y, tile.width, job.level, row);
+    if (y % kPatchHeight == 0) rows.filter(y);
+    write_row(out, tile.x, tile.y + y, tile.width, job.level, rows.result(y % kPatchHeight));
   }
 }
 
@@ -225,19 +206,18 @@ HWY_AFTER_NAMESPACE();
 namespace smalti::depth {
 
 HWY_EXPORT(hypothesis_tile);
+HWY_EXPORT(hypothesis_tiles);
 
 std::size_t hypothesis_scratch(int radius) {
-  const int taps = tap_count(radius);
-  return 2 * Scratch::bytes(kTileWidth, kTileHeight, radius) + 2 * Scratch::bytes(taps) +
-         Scratch::bytes((3 * taps + kBins) * kMostLanes);
+  return HWY_DYNAMIC_DISPATCH(hypothesis_tiles)(1, 1, radius).scratch_bytes;
 }
 
 void filter_hypotheses(const HypothesisJob& job, const Target& out, Workers& workers) {
-  workers.for_each_tile({job.guide.width, job.guide.height, kTileWidth, kTileHeight,
-                         hypothesis_scratch(job.scales.radius)},
-                        [&](const Rectangle& tile, Scratch scratch) {
-                          HWY_DYNAMIC_DISPATCH(hypothesis_tile)(job, tile, scratch, out);
-                        });
+  const Tiling tiles =
+      HWY_DYNAMIC_DISPATCH(hypothesis_tiles)(job.guide.width, job.guide.height, job.scales.radius);
+  workers.for_each_tile(tiles, [&](const Rectangle& tile, Scratch scratch) {
+    HWY_DYNAMIC_DISPATCH(hypothesis_tile)(job, tile, scratch, out);
+  });
 }
 
 }  // namespace smalti::depth

@@ -1,6 +1,7 @@
 // The hypothesis filter, with no cost volume. smalti/depth.h gives the cost.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "methods/depth/rows.h"
@@ -9,12 +10,17 @@
 namespace smalti::depth {
 
 constexpr int kLargestRadius = 15;
+constexpr float kLeastSigmaColour = 3;  ///< Below it, the factors of a weight overflow.
 
 struct HypothesisScales {
   int radius;
   float space;
-  float colour;
+  float colour;      ///< At least kLeastSigmaColour.
   float truncation;  ///< In levels, from 1 to 255.
+
+  float log_nearness(int dx, int dy) const {
+    return -std::sqrt(static_cast<float>(dx * dx + dy * dy)) / space;
+  }
 };
 
 struct HypothesisJob {

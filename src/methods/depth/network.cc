@@ -3,7 +3,6 @@
 #include "methods/depth/network.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -45,14 +44,14 @@ int ring_stride(const Network& network) {
   return kTileWidth + 2 * side_margin(network) + kMostLanes;
 }
 
-/// The latest rows of a plane.
+/// The latest rows of a plane. Rows count from no lower than -256.
 template <class T>
 struct Ring {
   T* origin = nullptr;
   int stride = 0;
   int rows = 1;
 
-  T* row(int y) const { return origin + (y % rows + rows) % rows * stride; }
+  T* row(int y) const { return origin + static_cast<unsigned>(y + 256 * rows) % rows * stride; }
 };
 
 }  // namespace
@@ -65,15 +64,17 @@ namespace {
 
 class TileRun {
  public:
-  TileRun(const NetworkJob& job, const Weights& weights, const Rectangle& tile, Scratch scratch)
+  TileRun(const NetworkJob& job, const FixedWeights& weights, const Rectangle& tile,
+          Scratch scratch)
       : job_(job),
         weights_(weights),
         tile_(tile),
         scratch_(scratch),
         passes_(static_cast<int>(job.network.taps.size())),
         reach_(reach(job.network)) {
+    std::ranges::transform(job.network.taps, steps_, [](const Taps& taps) { return reach(taps); });
     for (int i = 0; i <= passes_; ++i) {
-      const int rows = i < passes_ ? 2 * reach(job.network.taps[i]) + 1 : 1;
+      const int rows = i < passes_ ? 2 * steps_[i] + 1 : 1;
       depth_[i] = ring<float>(rows);
       trust_[i] = ring<float>(rows);
     }
@@ -87,9 +88,8 @@ class TileRun {
       int margin = reach_;
       int y = lead;
       for (int i = 0; i < passes_; ++i) {
-        const int step = reach(job_.network.taps[i]);
-        y -= step;
-        margin -= step;
+        y -= steps_[i];
+        margin -= steps_[i];
         if (y >= -margin) filter(i, y, margin);
       }
       if (y >= 0) {
@@ -136,11 +136,12 @@ class TileRun {
   }
 
   const NetworkJob& job_;
-  const Weights& weights_;
+  const FixedWeights& weights_;
   Rectangle tile_;
   Scratch scratch_;
   int passes_;
   int reach_;
+  int steps_[kMostPasses] = {};  ///< Each pass's own reach.
   Ring<float> depth_[kMostPasses + 1];
   Ring<float> trust_[kMostPasses + 1];
   Ring<std::uint32_t> guide_;
@@ -149,7 +150,7 @@ class TileRun {
 
 }  // namespace
 
-void network_tile(const NetworkJob& job, const Weights& weights, const Rectangle& tile,
+void network_tile(const NetworkJob& job, const FixedWeights& weights, const Rectangle& tile,
                   Scratch scratch, const Target& out) {
   TileRun(job, weights, tile, scratch).run(out);
 }
@@ -162,12 +163,6 @@ namespace smalti::depth {
 
 HWY_EXPORT(network_tile);
 
-Weights Network::at(float condition) const {
-  std::array<float, sizeof(Weights) / sizeof(float)> values{};
-  for (std::size_t i = 0; i < base.size(); ++i) values[i] = base[i] + condition * slope[i];
-  return std::bit_cast<Weights>(values);
-}
-
 std::size_t network_scratch(const Network& network) {
   const int passes = static_cast<int>(network.taps.size());
   const int far = reach(network);
@@ -176,7 +171,7 @@ std::size_t network_scratch(const Network& network) {
 }
 
 void run_network(const NetworkJob& job, const Target& out, Workers& workers) {
-  const Weights weights = job.network.at(job.condition);
+  const FixedWeights weights = fixed_weights(job.network, job.condition);
   const int width = job.guide.width;
   const int height = job.guide.height;
   // A tile repeats its neighbours' work in its margin, so there are no more than the threads need.

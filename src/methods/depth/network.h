@@ -42,7 +42,7 @@ constexpr int kMostPasses = 12;
 
 constexpr int kTrust = 2;  ///< Where c is in the state, after a and b.
 /// What a pass reads of a pixel and of no other: the state, the input, and the last change.
-constexpr int kOwnPlanes = kState + 1;
+constexpr int kOwnPlanes = kState / 2 + 2;
 constexpr float kStateLimit = 8;
 constexpr float kLeastExponent = -30;
 constexpr float kOwnWeight = 1.0F / 64;
@@ -76,8 +76,6 @@ struct Network {
   std::span<const Taps> taps;
   std::span<const float> base;
   std::span<const float> slope;
-
-  Weights at(float condition) const;
 };
 
 struct NetworkJob {

@@ -6,7 +6,7 @@
 namespace smalti::depth {
 namespace {
 
-constexpr int kMostSamples = 8192;
+constexpr int kMostSamples = 2048;
 constexpr int kGroups = 8;
 /// Sensors' errors are alike in neighbouring pixels.
 constexpr int kSpacing = 3;
@@ -24,6 +24,28 @@ std::optional<float> roughness(const float* centre, std::ptrdiff_t step) {
   return std::abs(outer - 4 * inner) / std::sqrt(70.0F);
 }
 
+/// The noise that a patch round (x, y) would have if it were smooth.
+std::optional<float> patch_noise(ImageView<const float> depth, int x, int y) {
+  constexpr int kArm = 2 * kSpacing;
+  float sum = 0;
+  int count = 0;
+  const auto add = [&](int u, int v, int dx, int dy) {
+    if (u < kArm * dx || u + kArm * dx >= depth.width || v < kArm * dy ||
+        v + kArm * dy >= depth.height)
+      return;
+    if (const auto value = roughness(&depth(u, v), kSpacing * (dx + dy * depth.stride))) {
+      sum += *value;
+      ++count;
+    }
+  };
+  for (int i = -kArm - 1; i <= kArm + 1; i += 2) {
+    add(x, y + i, 1, 0);
+    add(x + i, y, 0, 1);
+  }
+  if (count < 6) return std::nullopt;
+  return sum / static_cast<float>(count) / 0.8F;  // A normal variable's mean size.
+}
+
 }  // namespace
 
 NoiseMeter::NoiseMeter() { samples_.reserve(kMostSamples); }
@@ -36,13 +58,7 @@ Noise NoiseMeter::measure(ImageView<const float> depth, std::optional<double> un
     const auto y = static_cast<int>(i * depth.height / count);
     const double turns = static_cast<double>(i) * 0.6180339887498949;
     const auto x = static_cast<int>((turns - std::floor(turns)) * depth.width);
-    const bool across = i % 2 == 0;
-    const int at = across ? x : y;
-    const bool inside =
-        at >= 2 * kSpacing && at + 2 * kSpacing < (across ? depth.width : depth.height);
-    const auto error =
-        inside ? roughness(&depth(x, y), kSpacing * (across ? 1 : depth.stride)) : std::nullopt;
-    if (depth(x, y) > 0) samples_.push_back({depth(x, y), error.value_or(-1)});
+    if (depth(x, y) > 0) samples_.push_back({depth(x, y), patch_noise(depth, x, y).value_or(-1)});
   }
   if (samples_.empty()) return {};
   std::ranges::sort(samples_, {}, &Sample::depth);
@@ -57,15 +73,15 @@ Noise NoiseMeter::measure(ImageView<const float> depth, std::optional<double> un
     const auto begin = samples_.begin() + std::ssize(samples_) * group / kGroups;
     const auto end = samples_.begin() + std::ssize(samples_) * (group + 1) / kGroups;
     const double z = begin[(end - begin) / 2].depth;
-    // Not the median, which is 0 where depth comes in coarse steps. 1.036 is a normal variable's.
-    const auto rank = begin + (end - begin) * 7 / 10;
+    // Noise is everywhere, and fine shapes are not. With noise alone, this rank is 0.9 of it.
+    const auto rank = begin + (end - begin) / 3;
     std::ranges::nth_element(begin, rank, end, {}, &Sample::error);
     if (rank->error <= 0) continue;
     double most = 0.03 * z;
     if (units_per_metre)
       most = std::min(most, 0.002 * *units_per_metre + 0.006 * z * z / *units_per_metre);
     const double x = std::log(z / noise.median);
-    const double y = std::log(std::min(rank->error / 1.036, most) / noise.median);
+    const double y = std::log(std::min(rank->error / 0.9, most) / noise.median);
     ++groups;
     sum_x += x;
     sum_y += y;

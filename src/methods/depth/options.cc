@@ -43,7 +43,7 @@ OptionTable option_table(DepthOptions& options) {
       number_option("sigma-space", "The paper preset's scale of distance, in pixels",
                     options.sigma_space, 0.01, 1e6),
       number_option("sigma-colour", "The paper preset's scale of colour, in levels",
-                    options.sigma_colour, 0.01, 1e6),
+                    options.sigma_colour, depth::kLeastSigmaColour, 1e6),
       number_option("truncation", "The paper preset's cost stops growing at this many 8-bit levels",
                     options.truncation, 1, 255),
   };

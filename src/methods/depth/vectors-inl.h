@@ -35,9 +35,10 @@ HWY_INLINE void store(Floats values, float* to) { hn::StoreU(values, kFloats, to
 template <class Bytes>
 HWY_INLINE Floats sum_of_bytes(Bytes bytes) {
 #if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  // Highway 1.2 takes more instructions for the second step of SumsOf4.
+  // Highway 1.2's SumsOf4 takes three times as many instructions.
   const hn::ScalableTag<std::int16_t> d;
-  const auto pairs = hn::BitCast(d, hn::SumsOf2(bytes));
+  const auto pairs =
+      hn::SatWidenMulPairwiseAdd(d, bytes, hn::Set(hn::ScalableTag<std::int8_t>(), 1));
   return hn::ConvertTo(kFloats, hn::WidenMulPairwiseAdd(kInts, pairs, hn::Set(d, 1)));
 #else
   return hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::SumsOf4(bytes)));

@@ -27,7 +27,7 @@ class Scratch {
  public:
   explicit Scratch(std::byte* start) : next_(start) {}
 
-  /// The bytes that take() and read() use up.
+  /// The bytes that take() and block() use up.
   static constexpr std::size_t bytes(int count) {
     return sizeof(float) * round_up(count, kMostLanes);
   }
@@ -43,17 +43,24 @@ class Scratch {
     return taken;
   }
 
-  /// Reads a tile, widened to whole vectors, and its margin. `how` is as for read_row().
-  template <class T, class Input, class How>
-  Block<T> read(const Input& input, const Rectangle& tile, int margin, How how) {
+  /// Room for a tile, widened to whole vectors, and its margin.
+  template <class T>
+  Block<T> block(const Rectangle& tile, int margin) {
     const int step = stride(tile.width, margin);
     T* first = take<T>(step * (tile.height + 2 * margin));
-    const Block<T> block{first + margin * step + round_up(margin, kMostLanes), step};
-    const int count = round_up(tile.width, kMostLanes) + 2 * margin;
+    return {first + margin * step + round_up(margin, kMostLanes), step};
+  }
+
+  /// Fills such a block, with the margin at its sides widened too. `how` is as for read_row().
+  template <class T, class Input, class How>
+  Block<T> read(const Input& input, const Rectangle& tile, int margin, How how) {
+    const Block<T> rows = block<T>(tile, margin);
+    const int side = round_up(margin, kMostLanes);  // So that vectors are stored aligned.
+    const int count = round_up(tile.width, kMostLanes) + 2 * side;
     for (int y = -margin; y < tile.height + margin; ++y) {
-      read_row(input, tile.x - margin, tile.y + y, count, how, block.at(-margin, y));
+      read_row(input, tile.x - side, tile.y + y, count, how, rows.at(-side, y));
     }
-    return block;
+    return rows;
   }
 
  private:
