@@ -5,6 +5,7 @@ on scenes that were held out, see training/depth/fit.py.
 """
 
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,12 @@ SETTINGS = {
 }
 
 
+@dataclass
 class Scene:
-    def __init__(self, folder: Path) -> None:
-        self.colour, self.truth = read(folder / "color.png"), read(folder / "depth.png")
-        self.valid = read(folder / "valid.png") == 255
-        self.coded = {qp: read(folder / f"depth_qp{qp}.png") for qp in QPS}
+    colour: Array
+    truth: Array
+    valid: Array
+    coded: dict[int, Array]
 
     def error(self, depth: Array) -> float:
         return float(np.mean((depth.astype(np.float32) - self.truth)[self.valid] ** 2))
@@ -48,6 +50,24 @@ class Scene:
         return self.gain(np.rint(bilinear), run(small, self.colour)[0])
 
 
+def load(folder: Path) -> Scene:
+    coded = {qp: read(folder / f"depth_qp{qp}.png") for qp in QPS}
+    valid = read(folder / "valid.png") == 255
+    return Scene(read(folder / "color.png"), read(folder / "depth.png"), valid, coded)
+
+
+def rendered_room() -> Scene:
+    """As 8-bit disparity. Nothing was fitted to it."""
+    folder = DATA / "video16" / "livingroom_synthetic"
+    depth = read(folder / "depth_000.png")
+    nearest = ndimage.distance_transform_edt(
+        depth == 0, return_distances=False, return_indices=True
+    )
+    disparity = 1 / depth[tuple(nearest)]
+    levels = np.rint(255 * (disparity - disparity.min()) / np.ptp(disparity)).astype(np.uint8)
+    return Scene(read(folder / "color_000.png"), levels, depth > 0, {})
+
+
 def code(depth: Array, qp: int) -> Array:
     """One x264 intra frame, of even size."""
     even = np.pad(depth, [(0, n % 2) for n in depth.shape], "edge")
@@ -68,8 +88,8 @@ def report(name: str, gains: list[list[float]]) -> None:
 
 
 def coded_depth() -> None:
-    scenes = [Scene(folder) for folder in sorted(DATA.glob("middlebury*/*"))]
-    street = Scene(POZNAN)
+    scenes = [load(folder) for folder in sorted(DATA.glob("middlebury*/*"))]
+    street = load(POZNAN)
     for title, group, qps in (
         ("Middlebury", scenes, QPS),
         ("Poznan Street", [street], (10, 15, 20, 25, 30, 35, 40, 45, 50, 51)),
@@ -77,8 +97,13 @@ def coded_depth() -> None:
         print(f"{title}: gain in dB at QP {qps}")
         for name, options in SETTINGS.items():
             report(name, [[scene.filtered_gain(qp, options) for qp in qps] for scene in group])
-    changed = sum(scene.error(run(scene.truth, scene.colour)[0]) > 0 for scene in [*scenes, street])
-    print(f"Clean maps changed with no QP given: {changed} of {len(scenes) + 1}")
+    room = rendered_room()
+    print(f"A rendered room: gain in dB at QP {QPS}")
+    for name, options in SETTINGS.items():
+        report(name, [[room.filtered_gain(qp, options) for qp in QPS]])
+    clean = [*scenes, street, room]
+    changed = sum(scene.error(run(scene.truth, scene.colour)[0]) > 0 for scene in clean)
+    print(f"Clean maps changed with no QP given: {changed} of {len(clean)}")
     factors = (2, 4, 8, 16)
     print(f"Enlarging: gain in dB over bilinear at factors {factors}")
     report("blocks' middle pixels", [[s.enlarged_gain(f, f // 2) for f in factors] for s in scenes])
@@ -111,26 +136,30 @@ def sensor_depth() -> None:
         result, noise = run(depth, guide)
         filled = run(depth, guide, "fill true")[0]
         print(
-            f"  {folder.name:22}noise {noise:.1f}, roughness {roughness(depth):.1f} to {roughness(result):.1f},"
-            f" flying {flying(depth)} to {flying(result)}, holes {np.sum(depth == 0)} to {np.sum(result == 0)}"
-            f" ({np.sum(filled == 0)} with fill)"
+            f"  {folder.name:22}noise {noise:.1f},",
+            f"roughness {roughness(depth):.1f} to {roughness(result):.1f},",
+            f"flying {flying(depth)} to {flying(result)},",
+            f"holes {np.sum(depth == 0)} to {np.sum(result == 0)} ({np.sum(filled == 0)} filled)",
         )
-    print("Middlebury at 0.8 to 4 m with noise of 1.5 mm z^2: gain in dB, one frame and the eighth")
+    print("Middlebury at 0.8 to 4 m: gain in dB with noise of 1.5, 3 and 6 mm times z^2")
     rng = np.random.default_rng(0)
     gains = []
-    for folder in sorted(DATA.glob("middlebury2005/*")):
-        scene = Scene(folder)
-        truth = 1 / (0.25 + scene.truth.astype(np.float32) / 255)
-        noisy = (truth + 0.0015 * truth**2 * rng.normal(size=(8, *truth.shape))).astype(np.float32)
-        guides = np.array([scene.colour] * 8)
-        results = [run(noisy, guides, options)[0][-1] for options in ("", "temporal true")]
-        gains.append(
-            [
-                10 * np.log10(np.mean((noisy[-1] - truth) ** 2) / np.mean((r - truth) ** 2))
-                for r in results
-            ]
-        )
-    report("art, books and dolls", gains)
+    for folder in sorted(DATA.glob("middlebury*/*")):
+        scene = load(folder)
+        scene.truth = 1 / (0.25 + scene.truth.astype(np.float32) / 255)
+        unit = scene.truth**2 * rng.standard_normal(scene.truth.shape, np.float32) / 1000
+        inputs = [(scene.truth + size * unit) * scene.valid for size in (1.5, 3, 6)]
+        gains.append([scene.gain(noisy, run(noisy, scene.colour)[0]) for noisy in inputs])
+    report("default", gains)
+
+    print("Art, still, with noise of 3 mm times z^2 in blobs: mean change a frame in mm")
+    scene = load(DATA / "middlebury2005" / "art")
+    truth = 1 / (0.25 + scene.truth.astype(np.float32) / 255)
+    blobs = ndimage.gaussian_filter(rng.standard_normal((12, *truth.shape), np.float32), (0, 1, 1))
+    depths, guides = truth + 0.003 * truth**2 * blobs / blobs.std(), np.array([scene.colour] * 12)
+    for name, options in (("input", "strength 0"), ("default", ""), ("temporal", "temporal true")):
+        frames = run(depths, guides, options)[0]
+        report(name, [[1000 * float(abs(frames[-1] - frames[-2]).mean())]])
 
 
 if __name__ == "__main__":

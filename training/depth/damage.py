@@ -56,13 +56,13 @@ def examples(scenes: list[Scene], rng: np.random.Generator) -> Array:
         rows.append([scene.number, qp, *evidence(depth[y:, x:])])
 
     def source(scene: Scene) -> Array:
-        return drawn(rng) if rng.random() < 0.06 else vary(scene, SIZE, rng, 0.3).truth
+        return drawn(rng) if rng.random() < 0.12 else vary(scene, SIZE, rng, 0.3).truth
 
     for qp in range(14, 52):
         for codec, chosen in (
             ("x264", scenes * 3),
             ("x265", scenes[qp % 2 :: 2]),
-            ("x264 ultrafast", scenes[qp % 4 :: 4]),
+            ("x264 ultrafast", scenes[qp % 2 :: 2]),
         ):
             maps = [source(scene) for scene in chosen]
             for scene, clean, coded in zip(chosen, maps, code(maps, qp, codec), strict=True):

@@ -49,8 +49,8 @@ TIGHT = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (2, 0), (0, 2)])
 SKEW = np.array([(1, 1), (1, -1), (2, 1), (1, -2), (1, 3), (3, -1)])
 # The taps of each pass, the steps and the rate.
 NETWORKS = {
-    "Fast": ([NEAR, 3 * WIDE, WIDE, TIGHT], 16000, 0.008),
-    "High": ([NEAR, 3 * WIDE, 2 * SKEW, NEAR, 2 * WIDE, SKEW, WIDE, TIGHT], 16000, 0.005),
+    "Fast": ([3 * WIDE, NEAR, 2 * SKEW, TIGHT], 24000, 0.006),
+    "High": ([NEAR, 3 * WIDE, 3 * SKEW, NEAR, 2 * WIDE, SKEW, WIDE, TIGHT], 20000, 0.004),
     "Enlarging": ([WIDE, 2 * WIDE, SKEW, TIGHT], 10000, 0.006),
 }
 
@@ -77,13 +77,19 @@ def coded_examples(scenes: list[Scene]) -> list[Example]:
             varied = [vary(scene, SIZE, rng, 0.12) for scene in scenes * count]
             maps = code([scene.truth for scene in varied], qp, codec)
             examples += [coded(*pair, qp) for pair in zip(varied, maps, strict=True)]
+    # A predicted frame may be far better than its quantiser says.
+    for qp in (4, 16, 24, 32):
+        varied = [vary(scene, SIZE, rng, 0.12) for scene in scenes * 2]
+        maps = code([scene.truth for scene in varied], qp, "x264")
+        told = rng.integers(qp + 6, 52, len(maps)).tolist()
+        examples += [coded(*triple) for triple in zip(varied, maps, told, strict=True)]
     return examples
 
 
 def shrunk_examples(scenes: list[Scene]) -> list[Example]:
     rng = np.random.default_rng(2)
     return [
-        shrunk(vary(scene, SIZE, rng, 0.05), factor, rng.random() < 0.2)
+        shrunk(vary(scene, SIZE, rng, 0.12), factor, rng.random() < 0.2)
         for factor in (2, 3, 4, 4, 4, 6, 8, 8, 8, 12, 16)
         for scene in scenes * 7
     ]
@@ -152,8 +158,8 @@ def write(networks: dict[str, network.Network], layers: list[Array]) -> None:
         )
     tables.append(floats("kDamage", np.append(*layers)))
     lines = [
-        "// Written by training/depth/fit.py, from the Middlebury stereo scenes of Scharstein, Szeliski,",
-        "// Pal, Hirschmueller and others.",
+        "// Written by training/depth/fit.py, from the Middlebury stereo scenes of Scharstein,",
+        "// Szeliski, Pal, Hirschmueller and others.",
         '#include "methods/depth/weights.h"\n',
         "namespace smalti::depth {\nnamespace {\n\n// clang-format off",
         *tables,

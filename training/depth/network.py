@@ -10,6 +10,7 @@ from scenes import Scene
 PATCH = (48, 64)  # As in gradient.cc.
 CELL = 8  # Patches start at multiples of this.
 BATCH = 8
+LARGEST = 3.8  # A base plus a slope must stay under 8, for the library's 16 bits.
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Example:
 
 
 class Soap:
-    """Adam in the eigenvectors of a matrix's gradients (Vyas et al., 2024), for stacked matrices."""
+    """Adam in the eigenvectors of a matrix's gradients (Vyas et al., 2024), for a stack of them."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
@@ -167,4 +168,5 @@ def fit(taps: Array, examples: list[Example], steps: int, rate: float) -> Networ
         total = network.shaped(basis.T @ (gradients * (clipped / norms)[:, None]))
         for optimiser, gradient in zip(optimisers, total, strict=True):
             optimiser.step(gradient, rate * schedule(step, steps))
+            optimiser.values.clip(-LARGEST, LARGEST, out=optimiser.values)
     return network

@@ -88,6 +88,8 @@ def vary(scene: Scene, size: int, rng: np.random.Generator, estimated: float) ->
         colour = colour[..., rng.permutation(3)]
     if rng.random() < 0.1:
         colour = colour.mean(2, keepdims=True).repeat(3, 2)
+    if rng.random() < 0.03:  # A guide that says nothing, or the wrong thing.
+        colour = colour * 0 + 128 if rng.random() < 0.5 else np.roll(colour, rng.integers(3, 20), 1)
     colour = (colour * 2 ** rng.uniform(-0.5, 0.3)).clip(0, 255).astype(np.uint8)
     turns, flip = int(rng.integers(4)), rng.choice([1, -1])
     colour, depth, valid = (np.rot90(a, turns)[::flip].copy() for a in (colour, depth, valid))

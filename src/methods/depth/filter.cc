@@ -105,7 +105,11 @@ class DepthFilter::State {
     if (shape.sensor()) {
       summary.invalid = count_invalid(frame.depth);
       const ImageView<const float> result = filter_sensor(frame.depth, frame.guide, summary);
-      store_readings(result, frame.depth, grid(frame.guide), options_.fill, out, workers_);
+      ImageView<const T> input = frame.depth;
+      const bool in_place =
+          !shape.enlarges() && input.data == out.data && input.stride == out.stride;
+      if (!in_place && overlap<T>(input, out)) input = copied(input, spare_.view());
+      store_readings(result, input, grid(frame.guide), options_.fill, out, workers_);
     } else {
       choose_qp(frame.depth, frame.stream_qp, summary);
       Source depth = frame.depth;
@@ -238,7 +242,8 @@ class DepthFilter::State {
       rest.sigma *= 0.5F;
       smooth(spare_, colours, rest, 2, work_.view(), workers_);
     }
-    average_in_time(colours, noise);
+    // Smooth errors, which the meter cannot see, flicker too.
+    average_in_time(colours, {1.5F * noise.sigma, noise.median, noise.power});
     if (!shape_.enlarges()) return work_;
 
     // The network knows no holes. Those that are to stay are put back at the end.

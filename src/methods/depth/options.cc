@@ -7,19 +7,6 @@
 #include "smalti/error.h"
 
 namespace smalti {
-namespace {
-
-Option whole_option(const std::string& name, std::string help, std::optional<int>& field, int min,
-                    int max) {
-  return {name, "N", std::move(help), [&field] { return field ? std::to_string(*field) : ""; },
-          [&field, name, min, max](std::string_view text) {
-            int value = 0;
-            integer_option(name, "", value, min, max).set(text);
-            field = value;
-          }};
-}
-
-}  // namespace
 
 OptionTable option_table(DepthOptions& options) {
   return {
@@ -31,15 +18,15 @@ OptionTable option_table(DepthOptions& options) {
                     options.qp, 0, 63),
       number_option("strength", "Multiplies the damage or noise expected; 0 leaves the values",
                     options.strength, 0, 16),
-      whole_option("bits", "16-bit or float samples are coded depth of this many bits",
-                   options.bits, 8, 16),
+      integer_option("bits", "16-bit or float samples are coded depth of this many bits",
+                     options.bits, 8, 16),
       number_option("depth-scale", "Sensor depth's units in a metre, such as 1000 for millimetres",
                     options.depth_scale, 1e-6, 1e9),
       flag_option("fill", "Give a depth to the pixels that have no reading", options.fill),
       flag_option("temporal", "Also average over earlier frames, where nothing has moved",
                   options.temporal),
-      whole_option("radius", "The paper preset's window reaches this far; usually 4",
-                   options.radius, 1, depth::kLargestRadius),
+      integer_option("radius", "The paper preset's window reaches this far; usually 4",
+                     options.radius, 1, depth::kLargestRadius),
       number_option("sigma-space", "The paper preset's scale of distance, in pixels",
                     options.sigma_space, 0.01, 1e6),
       number_option("sigma-colour", "The paper preset's scale of colour, in levels",

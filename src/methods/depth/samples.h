@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <new>
 
 #include "methods/depth/enlarge.h"
 #include "methods/depth/rows.h"
@@ -55,6 +56,14 @@ bool overlap(ImageView<const T> a, ImageView<const T> b) {
                  std::max(first.row(0), first.row(first.height - 1), less) + first.width);
   };
   return !ends_before(a, b) && !ends_before(b, a);
+}
+
+/// A copy, bit for bit, in the memory of a dense image of the same size.
+template <class T>
+ImageView<const T> copied(ImageView<const T> view, ImageView<float> room) {
+  const ImageView<T> copy{new (room.data) T[view.pixels()], view.width, view.height};
+  for (int y = 0; y < view.height; ++y) std::copy_n(view.row(y), view.width, copy.row(y));
+  return copy;
 }
 
 /// Copies between views of one size, as read_row() and write_row() do.
