@@ -91,6 +91,8 @@ DepthSummary filter_depth(const DepthFrame<T>& frame, ImageView<T> out,
 
 /// filter_depth() for the frames of a video, in order. After the first frame it allocates nothing
 /// until the size or kind of the frames changes, which also makes it forget the earlier ones.
+/// Even without `temporal`, it remembers that a frame was clearly coded, and where the samples of
+/// small depth maps lie.
 class DepthFilter {
  public:
   /// Throws InputError for bad options. It keeps a copy of both arguments.

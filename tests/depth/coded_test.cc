@@ -52,9 +52,9 @@ TEST_F(CodedDepth, TheOptionComesBeforeTheStreamAndTheStreamBeforeTheEstimate) {
   const DepthSummary told = summary_of<uint8_t>({coded, guide, 35}, {.qp = 20});
   EXPECT_EQ(told.source, DepthStrengthSource::kOption);
   EXPECT_EQ(told.qp, 20);
-  const DepthSummary streamed = summary_of<uint8_t>({coded, guide, 35});
+  const DepthSummary streamed = summary_of<uint8_t>({coded, guide, 32});
   EXPECT_EQ(streamed.source, DepthStrengthSource::kStream);
-  EXPECT_EQ(streamed.qp, 35);
+  EXPECT_EQ(streamed.qp, 32);
   const DepthSummary blind = summary_of<uint8_t>({coded, guide});
   EXPECT_EQ(blind.source, DepthStrengthSource::kEstimate);
   EXPECT_NEAR(blind.qp.value_or(0), 40, 7);

@@ -143,6 +143,27 @@ TEST(LiveDepth, CodedDepthLeavesNoTrail) {
   }
 }
 
+TEST(LiveDepth, OneClearlyCodedFrameVouchesForLaterOnes) {
+  const Picture guide = paint(kWidth, kHeight, in_disc);
+  const Picture truth = draw<std::uint8_t>(kWidth, kHeight, disc_levels);
+  const Picture coded = reference::transform_coded(truth, 40);
+  // Each row has moved by a different amount, and so has each column.
+  const auto moved = draw<std::uint8_t>(kWidth, kHeight, [&](int x, int y) {
+    return coded((x + y / 3) % kWidth, (y + x / 5) % kHeight);
+  });
+  DepthFilter filter;
+  Picture out(kWidth, kHeight);
+  const auto qp_of = [&](const Picture& depth) {
+    return filter.next<std::uint8_t>({depth, guide}, out.view()).qp;
+  };
+  EXPECT_EQ(qp_of(moved), 0);
+  EXPECT_GT(qp_of(coded), 30);
+  EXPECT_GT(qp_of(moved), 25);
+  EXPECT_EQ(qp_of(truth), 0);
+  filter.reset();
+  EXPECT_EQ(qp_of(moved), 0);
+}
+
 TEST(LiveDepth, ForgetsOnResetAndOnAChangeOfSize) {
   Walk walk(1, true);
   DepthFilter filter({.temporal = true});

@@ -21,9 +21,6 @@ static_assert(kDamageFeatures == kSizes * kShapes + 1 + kBends * kPeriods);
 constexpr int kLongestLine = 2048;
 constexpr int kSamples = 40'000;  // In each direction.
 
-/// Estimates below this are too high as often as not, and there is next to nothing to gain.
-constexpr double kLeastEstimate = 19;
-
 struct Tally {
   int steps[kSizes][kShapes] = {};
   int pixels = 0;
@@ -142,7 +139,7 @@ Damage estimate_damage(const Source& depth, float level) {
   for (float& unit : hidden) unit = std::max(neuron(evidence.features), 0.0F);
   const double qp = 30 + 10 * neuron(hidden);
   const float log_odds = neuron(hidden);
-  return {std::clamp(qp, 0.0, 51.0), log_odds > 1 && evidence.grid > 1.5F && qp >= kLeastEstimate};
+  return {std::clamp(qp, 0.0, 51.0), log_odds > 1 && evidence.grid > 1.5F};
 }
 
 }  // namespace smalti::depth

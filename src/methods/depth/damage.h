@@ -22,7 +22,7 @@ DamageEvidence damage_evidence(const Source& depth, float level);
 
 struct Damage {
   double qp;   ///< The likeliest quantiser, on the low side.
-  bool coded;  ///< There is little doubt that a codec has done damage worth undoing.
+  bool coded;  ///< There is little doubt that a codec has been at work.
 };
 
 Damage estimate_damage(const Source& depth, float level);

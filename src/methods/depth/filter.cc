@@ -28,7 +28,9 @@ namespace {
 constexpr double kLeastQp = 10;
 /// A stream's quantiser is believed up to this far above the estimate. Predicted frames inherit
 /// most of their pixels from frames that were coded more finely.
-constexpr double kStreamMargin = 6;
+constexpr double kStreamMargin = 1;
+/// Estimates below this are often too high, and there is next to nothing to gain.
+constexpr double kLeastEstimate = 19;
 /// Sensor depth's median distance counts as this many levels of 8 bits.
 constexpr float kMedianLevels = 100;
 
@@ -92,6 +94,7 @@ class DepthFilter::State {
   }
 
   void reset() {
+    coded_ = false;
     has_history_ = false;
     aligned_.reset();
   }
@@ -172,8 +175,7 @@ class DepthFilter::State {
     return small_guide_;
   }
 
-  void choose_qp(const Source& depth, std::optional<double> stream_qp,
-                 DepthSummary& summary) const {
+  void choose_qp(const Source& depth, std::optional<double> stream_qp, DepthSummary& summary) {
     if (options_.qp) {
       summary = {DepthStrengthSource::kOption, options_.qp};
       return;
@@ -183,7 +185,10 @@ class DepthFilter::State {
       summary = {DepthStrengthSource::kStream,
                  std::clamp(*stream_qp, 0.0, damage.qp + kStreamMargin)};
     } else {
-      summary = {DepthStrengthSource::kEstimate, damage.coded ? damage.qp : 0};
+      // Motion carries the grid of blocks away, so later frames may show it too faintly.
+      coded_ = coded_ || damage.coded;
+      summary = {DepthStrengthSource::kEstimate,
+                 coded_ && damage.qp >= kLeastEstimate ? damage.qp : 0};
     }
   }
 
@@ -209,7 +214,7 @@ class DepthFilter::State {
       copy(depth, restored, workers_);
     }
     if (direct) return;
-    average_in_time(colours, {.sigma = unit});
+    average_in_time(colours, {.sigma = 0.4F * unit});
     if (shape_.enlarges()) {
       enlarge(colours, guide, level, out);
     } else {
@@ -293,6 +298,7 @@ class DepthFilter::State {
   NoiseMeter meter_;
   Shape shape_;
   std::optional<Grid> aligned_;
+  bool coded_ = false;  ///< A frame has clearly been through a codec.
   bool has_history_ = false;
 
   // At the depth's size. Each step leaves its result in work_.

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kTileWidth = 256;
 constexpr int kTileHeight = 64;
-constexpr int kLargestMargin = 6;
+constexpr int kLargestMargin = 4;
 
 }  // namespace
 }  // namespace smalti::depth
@@ -96,7 +96,7 @@ void blend_tile(const Frame& now, const Frame& before, const Noise& noise, bool 
                 const Rectangle& tile, Scratch scratch, const Target& out) {
   constexpr float kMemory = 0.7F;
   constexpr float kSigmas = 3;
-  constexpr float kColourChange = 24;
+  constexpr float kColourChange = 12;
   constexpr int kStride = 2;
   const auto depth = scratch.read<float>(Source(now.depth), tile, kStride, 1.0F);
   const auto old_depth = scratch.read<float>(Source(before.depth), tile, kStride, 1.0F);
