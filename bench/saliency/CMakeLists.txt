@@ -1,0 +1,1 @@
+smalti_program(bench-saliency SOURCES timer.cc LINK smalti_saliency smalti_simd)

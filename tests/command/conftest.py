@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 SMALTI = Path(__file__).parents[2] / "build" / "bin" / "smalti"
+REAL_DATA = Path(os.environ.get("SMALTI_DATA", Path(__file__).parents[3] / "shared/data"))
 
 
 def smalti(*arguments, **keywords):

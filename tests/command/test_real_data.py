@@ -1,13 +1,13 @@
 """The accuracy that the docs quote, where the real data sets are at hand."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import REAL_DATA
 from datasets import DATA_SETS, read, run_smalti
 
-DATA = Path(os.environ.get("SMALTI_DATA", Path(__file__).parents[3] / "shared/data")) / "synthesis"
+DATA = REAL_DATA / "synthesis"
 
 
 @pytest.mark.slow
