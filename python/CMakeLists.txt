@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/module.cc bindings/saliency.cc bindings/synthesis.cc)
 target_link_libraries(_core PRIVATE smalti_settings smalti_gpu smalti_saliency smalti_synthesis)
 target_compile_definitions(_core PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")

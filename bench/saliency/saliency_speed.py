@@ -79,10 +79,8 @@ def main() -> None:
     ]
     print(f"OpenCV {cv2.__version__}, in ms\n| job | C++ | Python | peer | peer / C++ |")
     for name, job, peer in rows:
-        python = milliseconds(job, photos)
-        print(
-            f"| {name} | {native[name]:.2f} | {python:.2f} | {peer:.2f} | {peer / native[name]:.1f} |"
-        )
+        cells = native[name], milliseconds(job, photos), peer, peer / native[name]
+        print(f"| {name} |", " | ".join(f"{cell:.2f}" for cell in cells), "|")
 
     print("| superpixels | outline recall | accuracy | count |")
     for name, segment in (("smalti", slic), ("fast-slic", fast_slic)):

@@ -11,7 +11,7 @@ constexpr float kLeastConfidence = 0.005F;
 
 /// From 0 to 1, for the superpixels whose value is over a half. It rises with the contrast across
 /// their outline and with how unlike all other colours theirs are, and falls with their share of
-/// the border. At a half, photos of an object are about as common as photos of only background.
+/// the border.
 float confidence(const Regions& regions, const Graph& adjacent, const Values& solution);
 
 }  // namespace smalti::salient

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/execution.h"
@@ -38,6 +41,16 @@ Colour colour_at(PictureView picture, int x, int y) {
   return {channel(0), channel(1), channel(2)};
 }
 
+/// As RGBA, in which what is transparent is black.
+void copy_visible(const std::uint8_t* __restrict in, int channels, int count,
+                  std::uint8_t* __restrict out) {
+  const int step = channels < 3 ? 0 : 1;
+  for (int x = 0; x < count; ++x, in += channels, out += 4) {
+    out[3] = channels % 2 == 0 ? in[channels - 1] : 255;
+    for (int c = 0; c < 3; ++c) out[c] = out[3] == 0 ? 0 : in[c * step];
+  }
+}
+
 class Matte {
  public:
   Matte(PictureView picture, ImageView<const std::uint8_t> map)
@@ -48,42 +61,64 @@ class Matte {
         rows_((map.height + side_ - 1) / side_),
         near_(columns_, rows_),
         sums_(columns_, rows_) {
-    Image<std::uint8_t> content(columns_, rows_);
-    for_each_cell([&](int i, int j) {
-      int found = 0;
-      for_each_pixel(i, j,
-                     [&](int x, int y) { found |= on_object(map_(x, y)) ? kObject : kBackground; });
-      content(i, j) = static_cast<std::uint8_t>(found);
-    });
-    for_each_cell([&](int i, int j) {
-      int found = 0;
-      for_each_neighbour(i, j, 1, [&](int u, int v) { found |= content(u, v); });
-      near_(i, j) = static_cast<std::uint8_t>(found);
-    });
-    for_each_cell([&](int i, int j) { sums_(i, j) = sample(i, j); });
+    for_each_cell_row([&](int j) { survey(j); });
+    Image<bool> sampled(columns_, rows_);
+    std::ranges::fill(sampled.samples(), false);
+    for (int j = 0; j < rows_; ++j) {
+      for (int i = 0; i < columns_; ++i) {
+        if (near_(i, j) != kBoth) continue;
+        for_each_neighbour(i, j, kReach, [&](int u, int v) {
+          if (!std::exchange(sampled(u, v), true)) sums_(u, v) = sample(u, v);
+        });
+      }
+    }
   }
 
   void draw(ImageView<std::uint8_t> out) const {
-    for_each_cell([&](int i, int j) {
-      if (near_(i, j) == kBoth) return draw_outline(i, j, out);
-      const int alpha = near_(i, j) == kObject ? 255 : 0;
-      for_each_pixel(i, j, [&](int x, int y) {
-        const int own = alpha == 0 ? 0 : own_alpha(x, y);
-        for (int c = 0; c < 3; ++c)
-          out(x, y, c) = own == 0 ? 0 : picture_(x, y, picture_.channels < 3 ? 0 : c);
-        out(x, y, 3) = static_cast<std::uint8_t>(own);
-      });
+    for_each_cell_row([&](int j) {
+      for (int i = 0, end = 0; i < columns_; i = end) {
+        const int content = near_(i, j);
+        end = i + 1;
+        if (content == kBoth) {
+          draw_outline(i, j, out);
+          continue;
+        }
+        while (end < columns_ && near_(end, j) == content) ++end;
+        const int x = i * side_;
+        const int width = std::min(end * side_, map_.width) - x;
+        for (int y = j * side_; y < std::min((j + 1) * side_, map_.height); ++y) {
+          if (content == kObject) {
+            copy_visible(&picture_(x, y), picture_.channels, width, &out(x, y));
+          } else {
+            std::fill_n(&out(x, y), 4 * width, 0);
+          }
+        }
+      }
     });
   }
 
  private:
   template <class Body>
-  void for_each_cell(const Body& body) const {
+  void for_each_cell_row(const Body& body) const {
     for_each_band(rows_, static_cast<double>(map_.width) * side_, [&](int first, int end) {
-      for (int j = first; j < end; ++j) {
-        for (int i = 0; i < columns_; ++i) body(i, j);
-      }
+      for (int j = first; j < end; ++j) body(j);
     });
+  }
+
+  /// Fills in a row of `near_`.
+  void survey(int j) {
+    const int width = map_.width;
+    std::vector<std::uint8_t> columns(width);
+    std::uint8_t* __restrict found = columns.data();
+    for (int y = std::max(j - 1, 0) * side_; y < std::min((j + 2) * side_, map_.height); ++y) {
+      const std::uint8_t* __restrict row = map_.row(y);
+      for (int x = 0; x < width; ++x) found[x] |= on_object(row[x]) ? kObject : kBackground;
+    }
+    for (int i = 0; i < columns_; ++i) {
+      near_(i, j) = std::accumulate(found + std::max(i - 1, 0) * side_,
+                                    found + std::min((i + 2) * side_, width), std::uint8_t{0},
+                                    std::bit_or<std::uint8_t>());
+    }
   }
 
   template <class Body>
@@ -155,7 +190,7 @@ class Matte {
       out(x, y, 3) =
           static_cast<std::uint8_t>(std::lrint(alpha * static_cast<float>(own_alpha(x, y))));
       for (int c = 0; c < 3; ++c) {
-        const float pure = alpha < 1 ? colour[c] + (1 - mixed) * span[c] : colour[c];
+        const float pure = alpha < 254.5F / 255 ? colour[c] + (1 - mixed) * span[c] : colour[c];
         out(x, y, c) = out(x, y, 3) == 0
                            ? 0
                            : static_cast<std::uint8_t>(std::lrint(std::clamp(pure, 0.0F, 255.0F)));
@@ -169,7 +204,7 @@ class Matte {
   int columns_;
   int rows_;
   Image<std::uint8_t> near_;  ///< The Content of each cell and its neighbours.
-  Image<Sums> sums_;
+  Image<Sums> sums_;          ///< Set only within reach of the outline.
 };
 
 }  // namespace
