@@ -170,8 +170,8 @@ TEST(DirectFloats, GiveNoWeightToWhatIsNotFinite) {
     auto image = patches<float>(40, 160, channels);
     auto guide = patches<float>(40, 160, 3, 2);
     image(0, 0) = NAN;
-    image(17, 53, channels - 1) = INFINITY;  // Where two tiles meet.
-    image(18, 54) = -INFINITY;
+    image(17, 79, channels - 1) = INFINITY;  // Where two tiles meet.
+    image(18, 80) = -INFINITY;
     guide(39, 159, 1) = NAN;
     guide(9, 9, 2) = INFINITY;
     expect_equation(image, image, {.radius = 2});

@@ -17,9 +17,9 @@ namespace smalti {
 template <class T>
 constexpr double kWhite = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1.0;
 
-/// One level, or for floats what 16 bits would nearly give.
+/// One level, or for floats a share of white.
 template <class T>
-constexpr double kTolerance = std::is_integral_v<T> ? 1 : 1e-5;
+constexpr double kTolerance = std::is_integral_v<T> ? 1 : 4e-5;
 
 template <class T, class Function>
 Image<T> make_image(int width, int height, int channels, Function sample) {

@@ -3,18 +3,14 @@
 // Each 32-bit lane holds one pixel's quad of taps (byte_plan.h). Two permutes look up the digits of
 // 64 weights, and a dot product adds a digit of four weighted samples to each pixel's sum. Samples
 // are signed, with 128 taken off, as the dot product needs.
-#include <hwy/aligned_allocator.h>
 
-#include <cstring>
-#include <new>
+#include <algorithm>
 #include <vector>
 
 #include "methods/bilateral/byte_plan.h"
 #include "methods/bilateral/direct.h"
+#include "methods/bilateral/vector_buffer.h"
 
-#ifndef SAT
-#define SAT 1
-#endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/bilateral/byte_filter.cc"
 #include <hwy/foreach_target.h>
@@ -56,30 +52,28 @@ HWY_INLINE Bytes look_up(const BytePlan::Digits* table, Bytes distance) {
 
 /// Copies a tile and its margins to planes whose rows lie `stride` apart. Returns the alpha that
 /// all of them have, or 0.
-template <int kColours>
 int spread_tile(const Raster& raster, const Rectangle& tile, int radius, std::int8_t* origin,
                 std::ptrdiff_t stride) {
   const int count = tile.width + 2 * radius;
-  RowReader reader(raster, tile.x - radius, count);
-  const bool has_alpha = raster.has_alpha();
-  const int channels = raster.channels;
-  const auto opaque = has_alpha ? std::to_integer<int>(raster.at(tile.x, tile.y)[kColours]) : 1;
+  const int colours = raster.colours();
+  const int alpha =
+      raster.has_alpha() ? std::to_integer<int>(raster.at(tile.x, tile.y)[colours]) : 1;
   bool uniform = true;
+  RowReader reader(raster, tile.x - radius, count);
+  ChannelRows<std::uint8_t> rows;
   for (int y = -radius; y < tile.height + radius; ++y) {
-    const auto* pixels = reader.row<std::uint8_t>(tile.y + y);
-    for (int x = 0; x < count; x += 64) {
-      const auto p = load_pixels<kColours>(kBytes, has_alpha, pixels + x * channels);
-      for (int c = 0; c < kColours; ++c) {
-        hn::StoreU(hn::BitCast(kSigned, hn::Xor(p.colour[c], hn::Set(kBytes, 128))), kSigned,
-                   origin + y * stride + c * kPitch + x - radius);
+    const std::uint8_t* samples =
+        rows.split(reader.row<std::uint8_t>(tile.y + y), raster.channels, count);
+    for (int c = 0; c < colours; ++c, samples += kTileSpan) {
+      for (int x = 0; x < count; x += 64) {
+        hn::StoreU(
+            hn::BitCast(kSigned, hn::Xor(hn::LoadU(kBytes, samples + x), hn::Set(kBytes, 128))),
+            kSigned, origin + y * stride + c * kPitch + x - radius);
       }
-      if (!has_alpha) continue;
-      const auto differs = hn::Ne(p.alpha, hn::Set(kBytes, static_cast<std::uint8_t>(opaque)));
-      uniform &=
-          hn::AllFalse(kBytes, hn::And(differs, hn::FirstN(kBytes, std::min(count - x, 64))));
     }
+    if (raster.has_alpha()) uniform &= std::count(samples, samples + count, alpha) == count;
   }
-  return uniform ? opaque : 0;
+  return uniform ? alpha : 0;
 }
 
 template <int kGuides, int kColours, bool kPlain, int kLength>
@@ -99,19 +93,22 @@ class ByteKernel {
     std::vector<std::int8_t> planes((tile.height + 2 * radius_ + 1) * kStride);
     std::int8_t* origin = planes.data() + radius_ * kStride + kLeft;
     const int alpha =
-        spread_tile<kColours>(job_.images.image, tile, radius_, origin + kValues * kPitch, kStride);
+        spread_tile(job_.images.image, tile, radius_, origin + kValues * kPitch, kStride);
     if (alpha == 0) return false;
-    if (!kPlain) spread_tile<kGuides>(job_.images.guide, tile, radius_, origin, kStride);
+    if (!kPlain) spread_tile(job_.images.guide, tile, radius_, origin, kStride);
 
-    const auto pairs = hwy::AllocateAligned<std::int16_t>((2 * radius_ + 1) * kStride);
-    if (!pairs) throw std::bad_alloc();
+    const auto pairs = vector_buffer<std::int16_t>((2 * radius_ + 1) * kStride);
+    ChannelRows<std::uint8_t> results;
+    std::fill_n(results[kColours], tile.width, alpha);
     for (int y = 0; y < tile.height; ++y) {
       pair_rows(origin + y * kStride, tile.width, pairs.get() + kLeft);
-      HWY_ALIGN std::uint8_t results[kColours][kTileSpan];
       for (int x = 0; x < tile.width; x += 16 * kVectors) {
-        filter_block(pairs.get() + kLeft + x, &results[0][x]);
+        prefetch_block(job_.images, tile, x, y, 1);
+        filter_block(pairs.get() + kLeft + x, results[0] + x);
       }
-      write_row(results, static_cast<std::uint8_t>(alpha), tile, y);
+      const OutputRaster& out = job_.images.out;
+      results.join(out.channels, tile.width,
+                   reinterpret_cast<std::uint8_t*>(out.at(tile.x, tile.y + y)));
     }
     return true;
   }
@@ -136,11 +133,11 @@ class ByteKernel {
   /// Row d of `pairs` gets the samples d above and d below each pixel, for d from 0 to the radius,
   /// and row radius + d those d to its left and right.
   void pair_rows(const std::int8_t* row, int width, std::int16_t* pairs) const {
-    const int end = (width + 63) / 64 * 64;
+    const int end = round_up(width, 64);
     for (int d = 0; d <= 2 * radius_; ++d) {
       const bool upright = d <= radius_;
       const std::ptrdiff_t reach = upright ? d * kStride : d - radius_;
-      const int margin = upright && d > 0 ? (radius_ + 31) / 32 * 32 : 0;
+      const int margin = upright && d > 0 ? round_up(radius_, 32) : 0;
       for (int plane = 0; plane < kPlanes; ++plane) {
         const std::int8_t* from = row + plane * kPitch;
         std::int16_t* to = pairs + d * kStride + plane * kPitch;
@@ -165,8 +162,7 @@ class ByteKernel {
   }
 
   static HWY_INLINE Bytes difference(Signed a, Signed b) {
-    if constexpr (kLength == 128 && SAT)
-      return hn::BitCast(kBytes, hn::Abs(hn::SaturatedSub(a, b)));
+    if constexpr (kLength == 128) return hn::BitCast(kBytes, hn::Abs(hn::SaturatedSub(a, b)));
     return hn::BitCast(kBytes, hn::Sub(hn::Max(a, b), hn::Min(a, b)));
   }
 
@@ -268,20 +264,6 @@ class ByteKernel {
                   results + c * kTileSpan + v * 16);
       }
     }
-  }
-
-  void write_row(const std::uint8_t (&results)[kColours][kTileSpan], std::uint8_t alpha,
-                 const Rectangle& tile, int y) const {
-    const int channels = job_.images.out.channels;
-    HWY_ALIGN std::uint8_t pixels[(kColours + 1) * kTileSpan];
-    for (int x = 0; channels > 1 && x < tile.width; x += 64) {
-      Pixels<hn::Full512<std::uint8_t>, kColours> p;
-      for (int c = 0; c < kColours; ++c) p.colour[c] = hn::Load(kBytes, &results[c][x]);
-      p.alpha = hn::Set(kBytes, alpha);
-      store_pixels(p, kBytes, channels > kColours, pixels + x * channels);
-    }
-    std::memcpy(job_.images.out.at(tile.x, tile.y + y), channels > 1 ? pixels : results[0],
-                static_cast<std::size_t>(tile.width) * channels);
   }
 
   const DirectJob& job_;

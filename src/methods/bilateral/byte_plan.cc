@@ -91,8 +91,7 @@ void fill_tables(const std::vector<double>& spatial, const float* g, bool refine
 }  // namespace
 
 std::optional<BytePlan> BytePlan::make(const DirectJob& job) {
-  if (job.images.image.sample_bytes != 1 || job.images.guide.sample_bytes != 1 ||
-      job.space != WeightSpace::kRgb || job.spatial.radius() > kLargestByteRadius) {
+  if (!job.is_whole_bytes() || job.spatial.radius() > kLargestByteRadius) {
     return std::nullopt;
   }
   BytePlan plan;

@@ -18,13 +18,13 @@ void filter_directly(const Images& images, const Settings& settings, const Conte
   const TileFilter in_bytes = byte_filter(job);
   const TileFilter in_floats = float_filter(job);
 
-  // The tiles do not depend on the threads, so neither does the order of any sum. The float kernel
-  // repeats a radius of rows for each tile, and the byte kernel only reads them again.
+  // The tiles do not depend on the threads, so neither does the order of any sum. The float kernels
+  // repeat work in a tile's margins, and the byte kernel only reads them again.
   const int radius = job.spatial.radius();
-  const int margin = (radius + kTileStep - 1) / kTileStep * kTileStep;
-  const int height = in_bytes ? std::max(36, 4 * radius) : std::clamp(12 * radius, 72, 256);
-  const std::vector<Rectangle> tiles =
-      cut_into_tiles(images.image, kTileSpan - 2 * margin, kTileStep, height);
+  const int widest = kTileSpan - 2 * round_up(radius, kTileStep);
+  const int width = in_bytes || radius > 8 ? widest : 256;
+  const int height = in_bytes ? std::max(36, 4 * radius) : std::clamp(10 * radius, 136, 256);
+  const std::vector<Rectangle> tiles = cut_into_tiles(images.image, width, kTileStep, height);
   run_job(context, [&] {
     Progress progress(context, "filtering", tiles.size());
     parallel_for(tiles.size(), [&](std::size_t i) {

@@ -1,14 +1,8 @@
-// The direct filter in floats. A tile takes the Gaussian kernel if it can, and else the general
-// one.
+// The direct filter with sums in floats. A tile takes the fastest kernel that is right for it.
 #include <algorithm>
 #include <optional>
 
 #include "methods/bilateral/direct.h"
-
-#ifndef GREY_ROWS
-#define GREY_ROWS 4
-#define COLOUR_ROWS 3
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/bilateral/float_filter.cc"
@@ -18,6 +12,7 @@
 #include "methods/bilateral/float_pairs-inl.h"
 #include "methods/bilateral/float_planes-inl.h"
 #include "methods/bilateral/float_weights-inl.h"
+#include "methods/bilateral/short_pairs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
@@ -35,6 +30,9 @@ class TileReader {
   /// Of the last row; null if the image has none.
   const float* alpha() const { return job_.images.image.has_alpha() ? alpha_ : nullptr; }
 
+  /// Whether every pixel so far has had the same alpha, so that it changes nothing.
+  bool is_opaque() const { return opaque_; }
+
   /// Returns the start of the row's left margin.
   float* read(int y) {
     const Layout& layout = planes_.layout;
@@ -45,9 +43,14 @@ class TileReader {
       if (converts) convert_colours(job_, colours_, count(), row);
     }
     image_.read(y, row + layout.values() * kPitch, alpha_);
+    if (alpha() != nullptr && opaque_) {
+      if (y == -planes_.radius) first_alpha_ = alpha_[0];
+      opaque_ = first_alpha_ > 0 && std::isfinite(first_alpha_) &&
+                std::count(alpha_, alpha_ + count(), first_alpha_) == count();
+    }
     const int filled = round_up(count(), kLanes);
     for (int plane = 0; plane * kPitch < layout.stride(); ++plane) {
-      for (int x = plane < layout.sums() ? filled : 0; x <= filled; x += kLanes) {
+      for (int x = plane < layout.sums() ? filled : 0; x <= filled + kLanes; x += kLanes) {
         hn::Store(hn::Zero(Floats()), Floats(), row + plane * kPitch + x);
       }
     }
@@ -61,36 +64,63 @@ class TileReader {
   const Planes& planes_;
   PlaneReader image_;
   std::optional<PlaneReader> guide_;
+  float first_alpha_ = 0;
+  bool opaque_ = true;
 };
 
+template <int kColours, bool kPlain>
+TileFilter short_filter(const DirectJob& job, const ShortGaussian& gaussian) {
+  using Kernel = ShortKernel<kColours, kPlain>;
+  return [&job, gaussian, window = typename Kernel::Window(job.spatial, ShortGaussian::tap)](
+             const Rectangle& tile) {
+    const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), Kernel::kWidth, Kernel::kRows);
+    TileReader reader(job, planes);
+    Kernel kernel(planes, window, gaussian);
+    for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
+      reader.read(y);
+      if (!reader.is_opaque()) return false;
+      kernel.narrow_guide(y, reader.count());
+    }
+    kernel.add_pairs(job);
+    write_tile(job, planes, ShortGaussian::kOne, 1);
+    return true;
+  };
+}
+
 /// Whether sums of such samples neither overflow, nor vanish, nor feel the least weight.
-bool is_moderate(float largest, double scale) {
-  return largest == 0 || (largest * scale > 0x1p-40 && largest * scale < 0x1p50);
+bool is_moderate(double width, double scale) {
+  return width == 0 || (width * scale > 0x1p-40 && width * scale < 0x1p50);
 }
 
 template <int kDegree, int kGuides, int kColours, bool kPlain>
 TileFilter gaussian_filter(const DirectJob& job) {
-  using Weigher = GaussianWeigher<kDegree>;
-  using Kernel = PairKernel<Weigher, kGuides, kColours, kPlain>;
-  return [&job, window = HalfWindow<Weigher>(job.spatial)](const Rectangle& tile) {
-    const auto scale = static_cast<float>(Weigher::guide_scale(job.settings.sigma_range));
-    const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), Kernel::kRows);
+  using Kernel = PairKernel<GaussianWeigher<kDegree>, kGuides, kColours, kPlain>;
+  typename Kernel::Window window(job.spatial, gaussian_tap);
+  float largest_tap = 0;
+  for (const auto& stop : window.stops)
+    largest_tap = std::max(largest_tap, std::ranges::max(stop.taps));
+  return [&job, window = std::move(window), largest_tap](const Rectangle& tile) {
+    const auto scale = static_cast<float>(gaussian_scale(job.settings.sigma_range));
+    const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), kLanes, Kernel::kRows);
     TileReader reader(job, planes);
-    float opaque = 0;
+    Extremes guide;
+    Extremes values;
     for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
       float* row = reader.read(y);
-      const int count = reader.count();
-      if (!is_moderate(rescale(row, kGuides, count, scale), scale)) return false;
-      if (!kPlain && !is_moderate(rescale(row + kGuides * kPitch, kColours, count, 1), 1)) {
-        return false;
-      }
-      if (const float* alpha = reader.alpha()) {
-        if (opaque == 0) opaque = alpha[0];
-        if (!(opaque > 0 && std::isfinite(opaque))) return false;
-        if (std::count(alpha, alpha + count, opaque) < count) return false;
-      }
+      if (!reader.is_opaque()) return false;
+      guide.rescale(row, kGuides, reader.count(), scale);
+      if (!kPlain) values.rescale(row + kGuides * kPitch, kColours, reader.count(), 1);
     }
-    Kernel::add_pairs(planes, window, Weigher(), job.context);
+    if (!is_moderate(guide.width(), scale) || !is_moderate(values.width(), 1)) return false;
+    // Only the shortest kernel gains enough from leaving out the bound.
+    constexpr bool kShortest = kDegree == 3 && kColours == 1;
+    if (kShortest &&
+        std::pow(guide.width() * scale, 2) + largest_tap < kExponentBias + kLargestExponent - 1) {
+      using Unbounded = PairKernel<GaussianWeigher<kDegree, !kShortest>, kGuides, kColours, kPlain>;
+      Unbounded::add_pairs(planes, window, {}, job);
+    } else {
+      Kernel::add_pairs(planes, window, {}, job);
+    }
     write_tile(job, planes, static_cast<float>(job.spatial(0, 0)), kPlain ? scale : 1);
     return true;
   };
@@ -99,25 +129,25 @@ TileFilter gaussian_filter(const DirectJob& job) {
 template <int kGuides, int kColours>
 void filter_generally(const DirectJob& job, const Rectangle& tile) {
   using Kernel = PairKernel<GeneralWeigher, kGuides, kColours, false>;
-  const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), Kernel::kRows);
+  const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), kLanes, Kernel::kRows);
   TileReader reader(job, planes);
+  Extremes values;
   const auto rescale_values = [&](int y, float factor) {
-    float* values = planes.row(y) - planes.left + kGuides * kPitch;
-    return rescale(values, kColours, reader.count(), factor);
+    values.rescale(planes.row(y) - planes.left + kGuides * kPitch, kColours, reader.count(),
+                   factor);
   };
-  float largest = 0;
   for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
     float* row = reader.read(y);
     set_trust(planes.layout, row, reader.alpha(), reader.count());
-    largest = std::max(largest, rescale_values(y, 1));
+    rescale_values(y, 1);
   }
   // A window has under 2^18 pixels, and alpha is under 2^16.
-  const float scale = largest > 0x1p90F ? 0x1p-36F : 1;
+  const float scale = values.width() > 0x1p90 ? 0x1p-36F : 1;
   for (int y = -planes.radius; scale != 1 && y < planes.rows - planes.radius; ++y) {
     rescale_values(y, scale);
   }
-  Kernel::add_pairs(planes, HalfWindow<GeneralWeigher>(job.spatial), GeneralWeigher(job),
-                    job.context);
+  Kernel::add_pairs(planes, typename Kernel::Window(job.spatial, GeneralWeigher::tap),
+                    GeneralWeigher(job), job);
   const double own = job.settings.options.range_function ? job.range.weights[0] : 1;
   write_tile(job, planes, static_cast<float>(job.spatial(0, 0) * own), scale);
 }
@@ -131,23 +161,29 @@ bool takes_gaussian_kernel(const DirectJob& job) {
       if (f(dx, dy) != f(-dx, -dy)) return false;
     }
   }
-  return f(0, 0) > 0;  // The least weight must be nothing beside the centre's.
+  return f(0, 0) == 1;  // The least weight must be nothing beside the centre's.
+}
+
+template <int kGuides, int kColours>
+TileFilter choose_gaussian_filter(const DirectJob& job) {
+  if (!takes_gaussian_kernel(job)) return {};
+  const bool plain = job.images.plain() && job.space == WeightSpace::kRgb;
+  // With one channel, the float kernel is as short.
+  if constexpr (kHasHalfFloats && kGuides == 3) {
+    if (const std::optional<ShortGaussian> gaussian = ShortGaussian::fit(job)) {
+      return plain ? short_filter<3, true>(job, *gaussian)
+                   : short_filter<kColours, false>(job, *gaussian);
+    }
+  }
+  if (!plain) return gaussian_filter<4, kGuides, kColours, false>(job);
+  // Degree 3 could be off by more than a level of 16 bits.
+  return job.images.image.sample_bytes == 2 ? gaussian_filter<4, kColours, kColours, true>(job)
+                                            : gaussian_filter<3, kColours, kColours, true>(job);
 }
 
 template <int kGuides, int kColours>
 TileFilter make_filter(const DirectJob& job) {
-  TileFilter gaussian;
-  if (takes_gaussian_kernel(job)) {
-    const bool plain = job.images.plain() && job.space == WeightSpace::kRgb;
-    if (!plain) {
-      gaussian = gaussian_filter<4, kGuides, kColours, false>(job);
-    } else if (job.images.image.sample_bytes == 1) {
-      gaussian = gaussian_filter<3, kColours, kColours, true>(job);
-    } else {
-      gaussian = gaussian_filter<4, kColours, kColours, true>(job);
-    }
-  }
-  return [&job, gaussian](const Rectangle& tile) {
+  return [&job, gaussian = choose_gaussian_filter<kGuides, kColours>(job)](const Rectangle& tile) {
     if (!gaussian || !gaussian(tile)) filter_generally<kGuides, kColours>(job, tile);
     return true;
   };

@@ -1,7 +1,5 @@
-// The float kernel's sums. The range weight between two pixels is the same either way, so each pair
-// is weighed once: a pixel p meets the half of its window that lies to its right or straight below,
-// and the weight goes to the sums of both. A block of rows of p keeps its sums in registers, and
-// shares each load and store of the sums of q.
+// The float kernel's sums. A block of p keeps its own in registers, and its rows share each load
+// and store of those of q.
 #if defined(SMALTI_BILATERAL_FLOAT_PAIRS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SMALTI_BILATERAL_FLOAT_PAIRS_INL_H
 #undef SMALTI_BILATERAL_FLOAT_PAIRS_INL_H
@@ -11,61 +9,25 @@
 
 #include <hwy/highway.h>
 
-#include <algorithm>
-#include <vector>
-
-#include "core/execution.h"
 #include "methods/bilateral/float_planes-inl.h"
+#include "methods/bilateral/half_window.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
-
-/// The columns of the half window, each from its first tap with any weight to its last.
-template <class Weigher>
-struct HalfWindow {
-  struct Column {
-    int dx;
-    int first_dy;
-    int last_dy;
-    int start;  ///< In `taps`.
-  };
-
-  explicit HalfWindow(const SpatialWeights& f) {
-    for (int dx = 0; dx <= f.radius(); ++dx) {
-      const auto unused = [&](int dy) { return f(dx, dy) == 0 && f(-dx, -dy) == 0; };
-      Column column{dx, dx == 0 ? 1 : -f.radius(), f.radius(), static_cast<int>(taps.size())};
-      while (column.first_dy <= column.last_dy && unused(column.first_dy)) ++column.first_dy;
-      while (column.first_dy <= column.last_dy && unused(column.last_dy)) --column.last_dy;
-      if (column.first_dy <= column.last_dy) columns.push_back(column);
-      for (int dy = column.first_dy; dy <= column.last_dy; ++dy) {
-        taps.push_back(Weigher::tap(f(dx, dy), f(-dx, -dy)));
-      }
-    }
-  }
-
-  std::vector<Column> columns;
-  std::vector<typename Weigher::Tap> taps;
-};
 
 template <class Weigher, int kGuides, int kColours, bool kPlain>
 class PairKernel {
  public:
   static constexpr Layout kLayout{kGuides, kColours, kPlain, Weigher::kGeneral};
-  static constexpr int kRows = Weigher::kGeneral ? 2 : (kColours == 1 ? GREY_ROWS : COLOUR_ROWS);
+  static constexpr int kRows = Weigher::kGeneral ? 2 : (kColours == 3 || kFewRegisters ? 3 : 4);
+  using Window = HalfWindow<typename Weigher::Tap, kRows>;
 
-  /// Adds every pair with a pixel in the tile to the sums, which start at 0.
-  static void add_pairs(const Planes& planes, const HalfWindow<Weigher>& window,
-                        const Weigher& weigher, const Context& context) {
-    const int height = planes.tile.height;
-    for (int y = -planes.radius; y < height + planes.radius; y += kRows) {
-      throw_if_cancelled(context);
-      const bool in_margin = y + kRows <= 0 || y >= height;
-      const int top = (in_margin ? 0 : -planes.radius) - y;
-      const int bottom = height - 1 + (in_margin ? 0 : planes.radius) - y;
-      for (int x = -planes.left; x < planes.tile.width; x += kLanes) {
-        add_block(planes.row(y) + x, top, bottom, -x - kLanes + 1, window, weigher);
-      }
-    }
+  /// Adds every pair with a pixel in the tile to the sums of differences, which start at 0.
+  static void add_pairs(const Planes& planes, const Window& window, const Weigher& weigher,
+                        const DirectJob& job) {
+    for_each_block(job, planes.tile, kLanes, kRows, [&](int x, int y, Reach reach) {
+      add_block(planes.row(y) + x, reach, window, weigher);
+    });
   }
 
  private:
@@ -78,12 +40,9 @@ class PairKernel {
   };
 
   static HWY_INLINE void load(const float* from, Side& side) {
-    const Floats d;
-#pragma GCC unroll 8
-    for (int i = 0; i < kSamples; ++i) side.samples[i] = hn::LoadU(d, from + i * kPitch);
-#pragma GCC unroll 8
-    for (int i = 0; i <= kColours; ++i) side.sums[i] = hn::LoadU(d, from + (kSamples + i) * kPitch);
-    if (Weigher::kGeneral) side.trust = hn::LoadU(d, from + kLayout.trust() * kPitch);
+    load_planes(from, side.samples);
+    load_planes(from + kSamples * kPitch, side.sums);
+    if (Weigher::kGeneral) side.trust = hn::LoadU(Floats(), from + kLayout.trust() * kPitch);
   }
 
   static HWY_INLINE void add_pair(Side& p, Side& q, const typename Weigher::Tap& tap,
@@ -111,47 +70,31 @@ class PairKernel {
     q.sums[kColours] = hn::Add(q.sums[kColours], back);
   }
 
-  /// Pairs the block with the rows from `top` to `bottom` below its first, from `least_dx` on.
-  static HWY_INLINE void add_block(float* block, int top, int bottom, int least_dx,
-                                   const HalfWindow<Weigher>& window, const Weigher& weigher) {
+  static HWY_NOINLINE void add_block(float* block, Reach reach, const Window& window,
+                                     const Weigher& weigher) {
     const Floats d;
     constexpr std::ptrdiff_t kStride = kLayout.stride();
     Side p[kRows];
-#pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
+    for_each_row<kRows>([&](int i) HWY_ATTR {
       load(block + i * kStride, p[i]);
-#pragma GCC unroll 8
-      for (int c = 0; c <= kColours; ++c) p[i].sums[c] = hn::Zero(d);
+      for (Vector& sum : p[i].sums) sum = hn::Zero(d);
+    });
+    for (const auto& stop : window.stops) {
+      if (!reach.takes(stop.dx, stop.dy)) continue;
+      float* other = block + stop.dy * kStride + stop.dx;
+      Side q;
+      load(other, q);
+      for_each_row<kRows>(stop.rows,
+                          [&](int i) HWY_ATTR { add_pair(p[i], q, stop.taps[i], weigher); });
+      store_planes(q.sums, other + kSamples * kPitch);
     }
-    for (const auto column : window.columns) {
-      if (column.dx < least_dx) continue;
-      const int first = std::max(column.first_dy, top);
-      const int last = std::min(column.last_dy + kRows - 1, bottom) - column.first_dy;
-      const auto span = static_cast<unsigned>(column.last_dy - column.first_dy);
-      const auto* taps = window.taps.data() + column.start;
-      for (std::ptrdiff_t tap = first - column.first_dy; tap <= last; ++tap) {
-        float* other = block + (column.first_dy + tap) * kStride + column.dx;
-        Side q;
-        load(other, q);
-#pragma GCC unroll 8
-        for (int i = 0; i < kRows; ++i) {
-          if (HWY_LIKELY(static_cast<unsigned>(tap - i) <= span)) {
-            add_pair(p[i], q, taps[tap - i], weigher);
-          }
-        }
-#pragma GCC unroll 8
-        for (int c = 0; c <= kColours; ++c)
-          hn::StoreU(q.sums[c], d, other + (kSamples + c) * kPitch);
-      }
-    }
-#pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 8
+    // The block's rows have been each other's q.
+    for_each_row<kRows>([&](int i) HWY_ATTR {
       for (int c = 0; c <= kColours; ++c) {
         float* sum = block + i * kStride + (kSamples + c) * kPitch;
         hn::Store(hn::Add(hn::Load(d, sum), p[i].sums[c]), d, sum);
       }
-    }
+    });
   }
 };
 

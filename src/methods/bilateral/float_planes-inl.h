@@ -6,17 +6,17 @@
 #define SMALTI_BILATERAL_FLOAT_PLANES_INL_H
 #endif
 
-#include <hwy/aligned_allocator.h>
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <cstring>
-#include <new>
+#include <cmath>
+#include <tuple>
 
 #include "methods/bilateral/colour.h"
 #include "methods/bilateral/direct.h"
 #include "methods/bilateral/pixels-inl.h"
+#include "methods/bilateral/vector_buffer.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
@@ -25,11 +25,10 @@ using Floats = hn::ScalableTag<float>;
 using Ints = hn::RebindToSigned<Floats>;
 using Vector = hn::Vec<Floats>;
 constexpr int kLanes = hn::MaxLanes(Floats());
+constexpr bool kFewRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3;  ///< 16, not 32.
 
 /// Floats from one plane to the next. It is a constant so that planes share an address register.
 constexpr std::ptrdiff_t kPitch = kTileSpan + 48;
-
-constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
 
 /// The planes of a row lie together, in this order: the guide's, the image's unless it is the
 /// guide, the sums of weighted differences, the sum of weights, and each pixel's own weight.
@@ -38,6 +37,7 @@ struct Layout {
   int colours;
   bool plain;
   bool has_trust;
+  bool sums_values = false;  ///< Rather than their differences from the pixel's own.
 
   constexpr int values() const { return plain ? 0 : guides; }
   constexpr int sums() const { return values() + colours; }
@@ -47,16 +47,14 @@ struct Layout {
 };
 
 struct Planes {
-  /// There are whole blocks of `block` rows, starting `radius` rows above the tile.
-  Planes(const Layout& planes, const Rectangle& part, int reach, int block)
+  /// There is room for the blocks that for_each_block() visits.
+  Planes(const Layout& planes, const Rectangle& part, int reach, int block_width, int block_height)
       : layout(planes),
         tile(part),
         radius(reach),
-        left(round_up(radius, kLanes)),
-        rows(round_up(tile.height + 2 * radius, block)),
-        storage(hwy::AllocateAligned<float>(rows * layout.stride())) {
-    if (!storage) throw std::bad_alloc();
-  }
+        left(round_up(radius, block_width)),
+        rows(round_up(tile.height + 2 * radius, block_height)),
+        storage(vector_buffer<float>(rows * layout.stride())) {}
 
   /// Column 0 of the tile's row y, in the first plane.
   float* row(int y) const { return storage.get() + (y + radius) * layout.stride() + left; }
@@ -66,8 +64,40 @@ struct Planes {
   int radius;
   int left;
   int rows;
-  hwy::AlignedFreeUniquePtr<float[]> storage;
+  VectorBuffer<float> storage;
 };
+
+template <int kPlanes>
+HWY_INLINE void load_planes(const float* from, Vector (&vectors)[kPlanes]) {
+#pragma GCC unroll 8
+  for (int i = 0; i < kPlanes; ++i) vectors[i] = hn::LoadU(Floats(), from + i * kPitch);
+}
+
+template <int kPlanes>
+HWY_INLINE void store_planes(const Vector (&vectors)[kPlanes], float* to) {
+#pragma GCC unroll 8
+  for (int i = 0; i < kPlanes; ++i) hn::StoreU(vectors[i], Floats(), to + i * kPitch);
+}
+
+/// Calls body(i) for each row of a block, unrolled.
+template <int kRows, class Body>
+HWY_INLINE HWY_FLATTEN void for_each_row(const Body& body) {
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) body(i);
+}
+
+/// Likewise for the rows whose bits are set.
+template <int kRows, class Body>
+HWY_INLINE HWY_FLATTEN void for_each_row(unsigned rows, const Body& body) {
+  // Without branches between them, the rows' long chains of instructions overlap.
+  if (rows == (1U << kRows) - 1) {
+    return for_each_row<kRows>(body);
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    if ((rows >> i & 1) != 0) body(i);
+  }
+}
 
 template <class V>
 HWY_INLINE Vector to_floats(V samples) {
@@ -75,20 +105,6 @@ HWY_INLINE Vector to_floats(V samples) {
     return samples;
   } else {
     return hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), samples));
-  }
-}
-
-/// Writes `count` pixels, rounded up to whole vectors, to `colours` planes, and to `alpha` if they
-/// have one.
-template <int kColours, class T>
-void spread_pixels(const T* pixels, int channels, int count, float* colours, float* alpha) {
-  const hn::Rebind<T, Floats> d;
-  for (int x = 0; x < count; x += kLanes) {
-    const auto p = load_pixels<kColours>(d, channels > kColours, pixels + x * channels);
-    for (int c = 0; c < kColours; ++c) {
-      hn::Store(to_floats(p.colour[c]), Floats(), colours + c * kPitch + x);
-    }
-    if (channels > kColours) hn::Store(to_floats(p.alpha), Floats(), alpha + x);
   }
 }
 
@@ -112,10 +128,18 @@ class PlaneReader {
  private:
   template <class T>
   void read(int y, float* colours, float* alpha) {
-    const auto spread = raster_.colours() == 1 ? spread_pixels<1, T> : spread_pixels<3, T>;
-    spread(reader_.row<T>(top_ + y), raster_.channels, count_, colours, alpha);
+    const hn::Rebind<T, Floats> d;
+    const int count = count_;
+    const T* samples =
+        std::get<ChannelRows<T>>(rows_).split(reader_.row<T>(top_ + y), raster_.channels, count);
+    for (int c = 0; c < raster_.channels; ++c, samples += kTileSpan) {
+      float* to = c < raster_.colours() ? colours + c * kPitch : alpha;
+      for (int x = 0; x < count; x += kLanes)
+        hn::Store(to_floats(hn::LoadU(d, samples + x)), Floats(), to + x);
+    }
   }
 
+  std::tuple<ChannelRows<std::uint8_t>, ChannelRows<std::uint16_t>, ChannelRows<float>> rows_;
   const Raster& raster_;
   int top_;
   int count_;
@@ -180,20 +204,41 @@ inline void convert_colours(const DirectJob& job, const float* from, int count, 
   }
 }
 
-/// Multiplies planes by `factor`, and returns their largest magnitude before, which is NaN if any
-/// is.
-inline float rescale(float* planes, int how_many, int count, float factor) {
-  const Floats d;
-  auto largest = hn::Zero(Ints());
-  for (int plane = 0; plane < how_many; ++plane) {
-    for (float* p = planes + plane * kPitch; p < planes + plane * kPitch + count; p += kLanes) {
-      const Vector v = hn::Load(d, p);
-      largest = hn::Max(largest, hn::BitCast(Ints(), hn::Abs(v)));
-      hn::Store(hn::Mul(v, hn::Set(d, factor)), d, p);
+/// The least and greatest of some vectors, and of 0.
+class Extremes {
+ public:
+  Extremes() : low_(hn::Zero(Floats())), high_(low_) {}
+
+  /// Multiplies planes by `factor`, and takes in what they held.
+  void rescale(float* planes, int how_many, int count, float factor) {
+    const Floats d;
+    Vector low = low_;
+    Vector high = high_;
+    auto not_a_number = hn::MaskFalse(d);
+    for (int plane = 0; plane < how_many; ++plane) {
+      for (float* p = planes + plane * kPitch; p < planes + plane * kPitch + count; p += kLanes) {
+        const Vector v = hn::Load(d, p);
+        low = hn::Min(low, v);
+        high = hn::Max(high, v);
+        not_a_number = hn::Or(not_a_number, hn::IsNaN(v));
+        hn::Store(hn::Mul(v, hn::Set(d, factor)), d, p);
+      }
     }
+    low_ = low;
+    high_ = high;
+    has_nan_ |= !hn::AllFalse(d, not_a_number);
   }
-  return hwy::BitCastScalar<float>(hn::ReduceMax(Ints(), largest));
-}
+
+  /// From the least to the greatest; NaN if any sample is.
+  double width() const {
+    return has_nan_ ? NAN : double{hn::ReduceMax(Floats(), high_)} - hn::ReduceMin(Floats(), low_);
+  }
+
+ private:
+  Vector low_;
+  Vector high_;
+  bool has_nan_ = false;
+};
 
 /// Sets each pixel's own weight: its alpha, or 0 if anything about it is not finite, in which case
 /// its samples become 0 too.
@@ -221,33 +266,35 @@ void write_pixels(const DirectJob& job, const Planes& planes, float centre_weigh
   const Layout layout = planes.layout;
   const Rectangle tile = planes.tile;
   const int channels = job.images.image.channels;
-  const Vector half_unit = hn::Set(df, 0.5F / scale);
+  // A float moves in two halves, since the step between two floats can be too large for one.
+  const Vector unit = hn::Set(df, (hwy::IsFloat<T>() ? 0.5F : 1) / scale);
   RowReader reader(job.images.image, tile.x, tile.width);
+  ChannelRows<T> results;
   for (int y = 0; y < tile.height; ++y) {
-    T* pixels = reader.row<T>(tile.y + y);
-    const float* row = planes.row(y);
+    const T* samples = results.split(reader.row<T>(tile.y + y), channels, tile.width);
+    const float* sums = planes.row(y) + layout.sums() * kPitch;
     for (int x = 0; x < tile.width; x += kLanes) {
+      const Vector others = hn::Load(df, sums + kColours * kPitch + x);
       const Vector trust =
-          layout.has_trust ? hn::Load(df, row + layout.trust() * kPitch + x) : hn::Set(df, 1);
-      const Vector total = hn::MulAdd(trust, hn::Set(df, centre_weight),
-                                      hn::Load(df, row + layout.total() * kPitch + x));
+          layout.has_trust ? hn::Load(df, sums + (kColours + 1) * kPitch + x) : hn::Set(df, 1);
+      const Vector total = hn::MulAdd(trust, hn::Set(df, centre_weight), others);
       const auto moves = hn::Gt(hn::Min(trust, total), hn::Zero(df));
       const Vector share = hn::IfThenElseZero(moves, hn::Div(hn::Set(df, 1), total));
-      auto p = load_pixels<kColours>(d, channels > kColours, pixels + x * channels);
       for (int c = 0; c < kColours; ++c) {
-        // In halves, since the step between two floats can be too large for one.
-        const Vector sum = hn::Load(df, row + (layout.sums() + c) * kPitch + x);
-        const Vector half = hn::Mul(hn::Mul(sum, share), half_unit);
-        const Vector result = hn::Add(hn::Add(to_floats(p.colour[c]), half), half);
+        const Vector own = to_floats(hn::LoadU(d, samples + c * kTileSpan + x));
+        Vector sum = hn::Load(df, sums + c * kPitch + x);
+        if (layout.sums_values) sum = hn::NegMulAdd(own, others, sum);
+        const Vector step = hn::Mul(sum, share);
+        const Vector moved = hn::MulAdd(step, unit, own);
         if constexpr (hwy::IsFloat<T>()) {
-          p.colour[c] = hn::IfThenElse(moves, result, p.colour[c]);
+          hn::Store(hn::IfThenElse(moves, hn::MulAdd(step, unit, moved), own), d, results[c] + x);
         } else {
-          p.colour[c] = hn::DemoteTo(d, hn::NearestInt(result));
+          const auto rounded = hn::ConvertInRangeTo(Ints(), hn::Add(moved, hn::Set(df, 0.5F)));
+          hn::Store(hn::DemoteTo(d, rounded), d, results[c] + x);
         }
       }
-      store_pixels(p, d, channels > kColours, pixels + x * channels);
     }
-    std::memcpy(job.images.out.at(tile.x, tile.y + y), pixels, sizeof(T) * tile.width * channels);
+    results.join(channels, tile.width, reinterpret_cast<T*>(job.images.out.at(tile.x, tile.y + y)));
   }
 }
 

@@ -17,56 +17,56 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
 
-/// Exponents are in units of a float's last bit, so that converting one to an integer splits it
-/// into its whole part and its fraction.
-constexpr double kExponentUnit = 0x1p23;
+/// A float from 128 to 256 holds a whole part in the 7 bits that a shift makes an exponent of, and
+/// a fraction in the 16 below. Exponents of weights are kept with this added.
+constexpr float kExponentBias = 128;
+constexpr float kLargestExponent = 125;
 
-/// 2^x, within a relative 7.5e-5 for degree 3 and 2.6e-6 for degree 4, and at least 2^-126. Unlike
-/// fast_exp2() it needs no multiplication for its argument or its leading coefficient: the caller
-/// folds both into constants, through exponent_of().
+/// 2^-x, from x + kExponentBias, within a relative 8e-5 for degree 3 and 3e-6 for degree 4. It
+/// takes 6 or 7 instructions, about half of fast_exp2()'s, by leaving the bias and the bounds to
+/// the caller: it requires x from 0 to kLargestExponent.
 template <int kDegree>
-struct Power {
-  static constexpr double kGain = kDegree == 3 ? 12.816482075 : 73.887069151;
-
-  /// The argument that gives this weight, which is at most 1.
-  static float exponent_of(double weight) {
-    return static_cast<float>(std::log2(std::max(weight, 0x1p-200) / kGain) * kExponentUnit);
+HWY_INLINE Vector inverse_power(Vector biased) {
+  const Floats d;
+  const Ints di;
+  const auto bits = hn::BitCast(di, biased);
+  const Vector fraction = hn::BitCast(d, hn::AndNot(hn::Set(di, 0x7F0000), bits));
+  // Minimax fits of -(2^-f + f / 2), which the subtraction below turns into 2^-f.
+  Vector p;
+  if constexpr (kDegree == 3) {
+    const Vector y = hn::MulAdd(fraction, hn::Set(d, 0.33919626F), hn::Set(d, -44.083733F));
+    p = hn::MulAdd(hn::MulAdd(y, y, hn::Set(d, -0.7699338F)), y, hn::Set(d, -1.21695F));
+  } else {
+    const Vector y = hn::MulAdd(fraction, hn::Set(d, 0.28683898F), hn::Set(d, -37.277657F));
+    const Vector z = hn::MulAdd(y, y, hn::Set(d, 0.5060714F));
+    p = hn::NegMulAdd(z, z, hn::MulAdd(y, hn::Set(d, -1.1762625F), hn::Set(d, -0.98533237F)));
   }
+  return hn::BitCast(d, hn::Sub(hn::BitCast(di, p), hn::ShiftLeft<7>(bits)));
+}
 
-  static HWY_INLINE Vector of(Vector exponent) {
-    const Floats d;
-    const Ints di;
-    const auto fraction_bits = hn::Set(di, 0x7FFFFF);
-    const auto bits = hn::Max(hn::ConvertInRangeTo(di, exponent), hn::Set(di, -126 * (1 << 23)));
-    const Vector m = hn::BitCast(d, hn::OrAnd(hn::BitCast(di, hn::Set(d, 1)), bits, fraction_bits));
-    // Minimax fits of kGain 2^(m - 1) on [1, 2].
-    Vector p;
-    if constexpr (kDegree == 3) {
-      p = hn::MulAdd(hn::Sub(m, hn::Set(d, 0.102614472F)), m, hn::Set(d, 6.12336706F));
-      p = hn::MulAdd(p, m, hn::Set(d, 5.79477106F));
-    } else {
-      p = hn::MulAdd(hn::Sub(m, hn::Set(d, 0.157025603F)), m, hn::Set(d, 12.3105745F));
-      p = hn::MulAdd(hn::MulAdd(p, m, hn::Set(d, 23.0539501F)), m, hn::Set(d, 37.6797618F));
-    }
-    return hn::BitCast(d, hn::Add(hn::BitCast(di, p), hn::AndNot(fraction_bits, bits)));
-  }
-};
+HWY_INLINE Vector bound_exponent(Vector biased) {
+  const Vector largest = hn::Set(Floats(), kExponentBias + kLargestExponent);
+  return hn::BitCast(Floats(), hn::Min(hn::BitCast(Ints(), biased), hn::BitCast(Ints(), largest)));
+}
+
+/// What a guide is multiplied by for GaussianWeigher.
+inline double gaussian_scale(double sigma) { return std::sqrt(std::numbers::log2e / 2) / sigma; }
+
+inline float gaussian_tap(double there, double /*back*/) {
+  return static_cast<float>(kExponentBias - std::log2(there));
+}
 
 /// A Gaussian range, for pixels that all count alike and a spatial function with f(k) = f(-k).
-template <int kDegree>
+/// Without kBounds, the caller has seen that no exponent can pass kLargestExponent.
+template <int kDegree, bool kBounds = true>
 struct GaussianWeigher {
   static constexpr bool kGeneral = false;
   using Tap = float;
 
-  static Tap tap(double there, double /*back*/) { return Power<kDegree>::exponent_of(there); }
-  /// What the guide must have been multiplied by.
-  static double guide_scale(double sigma) {
-    return std::sqrt(kExponentUnit * std::numbers::log2e / 2) / sigma;
-  }
-
   /// The distance may have a sign.
   HWY_INLINE void operator()(Vector distance, const Tap& tap, Vector& there, Vector& back) const {
-    there = back = Power<kDegree>::of(hn::NegMulAdd(distance, distance, hn::Set(Floats(), tap)));
+    const Vector exponent = hn::MulAdd(distance, distance, hn::Set(Floats(), tap));
+    there = back = inverse_power<kDegree>(kBounds ? bound_exponent(exponent) : exponent);
   }
 };
 
@@ -107,8 +107,8 @@ class GeneralWeigher {
     Vector x = hn::Mul(distance, hn::Set(d, inverse_sigma_));
     if (falloff_ != Falloff::kExponential) x = hn::Mul(hn::Mul(x, hn::Set(d, 0.5F)), x);
     if (falloff_ == Falloff::kLorentzian) return hn::Div(one, hn::Add(one, x));
-    constexpr auto kUnit = static_cast<float>(kExponentUnit * std::numbers::log2e);
-    const Vector weight = Power<4>::of(hn::NegMulAdd(x, hn::Set(d, kUnit), hn::Set(d, exponent_)));
+    const Vector weight = inverse_power<4>(bound_exponent(
+        hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), hn::Set(d, kExponentBias))));
     // Even the least weight would let in something of a huge value.
     return hn::IfThenElseZero(hn::Lt(x, hn::Set(d, 80)), weight);
   }
@@ -137,7 +137,6 @@ class GeneralWeigher {
   Falloff falloff_;
   float sigma_;
   float inverse_sigma_;
-  float exponent_ = Power<4>::exponent_of(1);
 };
 
 }  // namespace smalti::bilateral_filter::HWY_NAMESPACE

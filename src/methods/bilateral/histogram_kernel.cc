@@ -1,12 +1,11 @@
 // Sliding the histograms. All that slides is whole numbers, so tiles change no result.
-#include <hwy/aligned_allocator.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <new>
 
 #include "methods/bilateral/histogram.h"
+#include "methods/bilateral/vector_buffer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/bilateral/histogram_kernel.cc"
@@ -161,9 +160,8 @@ class Totals {
 };
 
 template <class T>
-hwy::AlignedFreeUniquePtr<T[]> zeros(std::size_t count) {
-  auto cells = hwy::AllocateAligned<T>(count);
-  if (!cells) throw std::bad_alloc();
+VectorBuffer<T> zeros(std::size_t count) {
+  auto cells = vector_buffer<T>(count);
   std::fill_n(cells.get(), count, 0);
   return cells;
 }

@@ -1,4 +1,4 @@
-// Between pixels, whose channels lie together, and a vector for each channel.
+// Between rows of pixels, whose channels lie together, and a plane for each channel.
 #if defined(SMALTI_BILATERAL_PIXELS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SMALTI_BILATERAL_PIXELS_INL_H
 #undef SMALTI_BILATERAL_PIXELS_INL_H
@@ -8,48 +8,64 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+
+#include "methods/bilateral/direct.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class D, int kColours>
-struct Pixels {
-  hn::Vec<D> colour[kColours];
-  hn::Vec<D> alpha;  ///< 1 if the image has none.
+/// One row of a tile, with or without its margins.
+template <class T>
+class ChannelRows {
+ public:
+  T* operator[](int channel) { return rows_[channel]; }
+
+  /// Reads `count` pixels, rounded up to whole vectors. Returns the first channel's samples, after
+  /// which the others' follow at kTileSpan; a single channel stays where it is.
+  const T* split(const T* pixels, int channels, int count) {
+    if (channels == 1) return pixels;
+    for (int x = 0; x < count; x += kCount) {
+      hn::Vec<Tag> v[4];
+      if (channels == 3) {
+        hn::LoadInterleaved3(Tag(), pixels + 3 * x, v[0], v[1], v[2]);
+        v[3] = v[0];
+      } else if (channels == 4) {
+        hn::LoadInterleaved4(Tag(), pixels + 4 * x, v[0], v[1], v[2], v[3]);
+      } else {
+        hn::LoadInterleaved2(Tag(), pixels + 2 * x, v[0], v[1]);
+        v[2] = v[3] = v[0];
+      }
+      for (int c = 0; c < 4; ++c) hn::Store(v[c], Tag(), rows_[c] + x);
+    }
+    return rows_[0];
+  }
+
+  /// Writes exactly `count` pixels.
+  void join(int channels, int count, T* pixels) const {
+    if (channels == 1) return void(std::copy_n(rows_[0], count, pixels));
+    for (int x = 0; x < count; x += kCount) {
+      T tail[4 * kCount];
+      T* to = x + kCount <= count ? pixels + x * channels : tail;
+      const auto channel = [&](int c) HWY_ATTR { return hn::Load(Tag(), rows_[c] + x); };
+      if (channels == 3) {
+        hn::StoreInterleaved3(channel(0), channel(1), channel(2), Tag(), to);
+      } else if (channels == 4) {
+        hn::StoreInterleaved4(channel(0), channel(1), channel(2), channel(3), Tag(), to);
+      } else {
+        hn::StoreInterleaved2(channel(0), channel(1), Tag(), to);
+      }
+      if (to == tail) std::copy_n(tail, (count - x) * channels, pixels + x * channels);
+    }
+  }
+
+ private:
+  using Tag = hn::ScalableTag<T>;
+  static constexpr int kCount = hn::MaxLanes(Tag());
+
+  HWY_ALIGN T rows_[4][kTileSpan] = {};
 };
-
-template <int kColours, class D>
-HWY_INLINE Pixels<D, kColours> load_pixels(D d, bool has_alpha, const hn::TFromD<D>* from) {
-  Pixels<D, kColours> p;
-  p.alpha = hn::Set(d, 1);
-  if constexpr (kColours == 1) {
-    if (has_alpha) {
-      hn::LoadInterleaved2(d, from, p.colour[0], p.alpha);
-    } else {
-      p.colour[0] = hn::LoadU(d, from);
-    }
-  } else if (has_alpha) {
-    hn::LoadInterleaved4(d, from, p.colour[0], p.colour[1], p.colour[2], p.alpha);
-  } else {
-    hn::LoadInterleaved3(d, from, p.colour[0], p.colour[1], p.colour[2]);
-  }
-  return p;
-}
-
-template <int kColours, class D>
-HWY_INLINE void store_pixels(const Pixels<D, kColours>& p, D d, bool has_alpha, hn::TFromD<D>* to) {
-  if constexpr (kColours == 1) {
-    if (has_alpha) {
-      hn::StoreInterleaved2(p.colour[0], p.alpha, d, to);
-    } else {
-      hn::StoreU(p.colour[0], d, to);
-    }
-  } else if (has_alpha) {
-    hn::StoreInterleaved4(p.colour[0], p.colour[1], p.colour[2], p.alpha, d, to);
-  } else {
-    hn::StoreInterleaved3(p.colour[0], p.colour[1], p.colour[2], d, to);
-  }
-}
 
 }  // namespace smalti::bilateral_filter::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -22,19 +22,30 @@ RowReader::RowReader(const Raster& raster, int first, int count)
     : raster_(raster),
       first_(first),
       count_(count),
-      pixels_(count * raster.pixel_bytes() + kSlack) {}
+      pixels_(count * raster.pixel_bytes() + kSlack) {
+  const auto add_pixel = [&](int x) {
+    for (std::ptrdiff_t byte = 0; byte < raster.pixel_bytes(); byte += raster.sample_bytes) {
+      reflected_.push_back({(x - first) * raster.pixel_bytes() + byte,
+                            reflect(x, raster.width) * raster.pixel_bytes() + byte});
+    }
+  };
+  for (int x = first; x < 0; ++x) add_pixel(x);
+  for (int x = raster.width; x < first + count; ++x) add_pixel(x);
+}
 
-void RowReader::read(int y) {
+const std::byte* RowReader::read(int y) {
   const std::byte* source = raster_.at(0, reflect(y, raster_.height));
   const std::ptrdiff_t size = raster_.pixel_bytes();
-  const auto copy = [&](int to, int from, int count) {
-    std::memcpy(&pixels_[(to - first_) * size], source + from * size, count * size);
-  };
+  if (first_ >= 0 && (raster_.width - first_ - count_) * size >= kSlack)
+    return source + first_ * size;
   const int start = std::max(first_, 0);
   const int stop = std::min(first_ + count_, raster_.width);
-  copy(start, start, stop - start);
-  for (int x = first_; x < start; ++x) copy(x, reflect(x, raster_.width), 1);
-  for (int x = stop; x < first_ + count_; ++x) copy(x, reflect(x, raster_.width), 1);
+  std::byte* pixels = pixels_.data();
+  std::memcpy(pixels + (start - first_) * size, source + start * size, (stop - start) * size);
+  with_sample_type(raster_, [&]<class T>(T) {
+    for (const auto [to, from] : reflected_) std::memcpy(pixels + to, source + from, sizeof(T));
+  });
+  return pixels;
 }
 
 Span finite_span(const Raster& raster, int first_channel, int channels) {
@@ -62,11 +73,11 @@ std::vector<Rectangle> cut_into_tiles(const Raster& raster, int most_width, int 
                                       int most_height) {
   const auto parts = [](int whole, int part) { return (whole + part - 1) / part; };
   const int even_width = parts(raster.width, parts(raster.width, most_width));
-  const int width = parts(even_width, width_step) * width_step;
+  const int width = round_up(even_width, width_step);
   const int height = parts(raster.height, parts(raster.height, most_height));
   std::vector<Rectangle> tiles;
-  for (int y = 0; y < raster.height; y += height) {
-    for (int x = 0; x < raster.width; x += width) {
+  for (int x = 0; x < raster.width; x += width) {
+    for (int y = 0; y < raster.height; y += height) {
       tiles.push_back(
           {x, y, std::min(width, raster.width - x), std::min(height, raster.height - y)});
     }

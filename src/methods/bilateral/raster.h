@@ -60,6 +60,8 @@ struct Images {
   bool plain() const { return image == guide; }
 };
 
+constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
+
 /// The index in [0, size) that stands for any other, by reflection without repeating the edge.
 inline int reflect(int index, int size) {
   if (index >= 0 && index < size) return index;
@@ -77,20 +79,26 @@ class RowReader {
   /// Requires columns of which some lie inside.
   RowReader(const Raster& raster, int first, int count);
 
-  /// `count` pixels and then zeros, which may be changed and last until the next call.
+  /// `count` pixels and then kSlack bytes of other pixels or of zeros, until the next call.
   template <class T>
-  T* row(int y) {
-    read(y);
-    return reinterpret_cast<T*>(pixels_.data());
+  const T* row(int y) {
+    return reinterpret_cast<const T*>(read(y));
   }
 
  private:
-  void read(int y);
+  /// Of a sample, in bytes.
+  struct Move {
+    std::ptrdiff_t to;
+    std::ptrdiff_t from;
+  };
+
+  const std::byte* read(int y);
 
   Raster raster_;
   int first_;
   int count_;
   std::vector<std::byte> pixels_;
+  std::vector<Move> reflected_;
 };
 
 struct Span {
@@ -102,7 +110,7 @@ struct Span {
 Span finite_span(const Raster& raster, int first_channel, int channels);
 
 /// Cuts an image into tiles of about one size, at most this large and a whole number of
-/// `width_step` wide but for the last column.
+/// `width_step` wide but for the last column. They are listed down each column in turn.
 std::vector<Rectangle> cut_into_tiles(const Raster& raster, int most_width, int width_step,
                                       int most_height);
 
