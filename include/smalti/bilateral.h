@@ -65,8 +65,8 @@ struct BilateralOptions {
   /// frame is filtered alike.
   std::optional<double> white;
 
-  /// If set, f and g themselves, in place of a Falloff and its sigma. They are tabulated on the
-  /// calling thread, and must give finite weights that are not negative.
+  /// If set, f and g themselves, in place of a Falloff and its sigma. They are tabulated first,
+  /// one call at a time, and must give finite weights that are not negative.
   std::function<double(int dx, int dy)> spatial_function;
   std::function<double(double distance)> range_function;
 };

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/execution.h"
 #include "methods/bilateral/direct.h"
 #include "methods/bilateral/histogram.h"
 #include "smalti/error.h"
@@ -66,10 +67,6 @@ void filter(ImageView<const T> image, const BilateralGuide& guide, ImageView<T> 
                 OutputRaster(out)};
   const Raster written = checked_raster(ImageView<const T>(out), "the output");
   check_images(images.image, images.guide, written);
-  if (context.device != "cpu") {
-    throw InputError(
-        fmt::format("the bilateral filter runs on the cpu, not on '{}'", context.device));
-  }
   const Settings settings(options, images.guide);
 
   const bool plain = images.plain();
@@ -79,8 +76,9 @@ void filter(ImageView<const T> image, const BilateralGuide& guide, ImageView<T> 
   if (plain) images.guide = images.image;
   if (overlap(images.guide, written)) guide_copy = detach(images.guide);
 
-  if (options.method == BilateralMethod::kDirect) return filter_directly(images, settings, context);
-  filter_by_histograms(images, settings, context);
+  const auto method =
+      options.method == BilateralMethod::kDirect ? filter_directly : filter_by_histograms;
+  run_on_processor("the bilateral filter", context, [&] { method(images, settings, context); });
 }
 
 }  // namespace

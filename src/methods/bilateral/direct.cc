@@ -25,15 +25,13 @@ void filter_directly(const Images& images, const Settings& settings, const Conte
   const int width = in_bytes || radius > 8 ? widest : 256;
   const int height = in_bytes ? std::max(36, 4 * radius) : std::clamp(10 * radius, 136, 256);
   const std::vector<Rectangle> tiles = cut_into_tiles(images.image, width, kTileStep, height);
-  run_job(context, [&] {
-    Progress progress(context, "filtering", tiles.size());
-    parallel_for(tiles.size(), [&](std::size_t i) {
-      {
-        [[maybe_unused]] const FlushDenormals flush;
-        if (!in_bytes || !in_bytes(tiles[i])) in_floats(tiles[i]);
-      }
-      progress.advance();
-    });
+  Progress progress(context, "filtering", tiles.size());
+  parallel_for(tiles.size(), [&](std::size_t i) {
+    {
+      [[maybe_unused]] const FlushDenormals flush;
+      if (!in_bytes || !in_bytes(tiles[i])) in_floats(tiles[i]);
+    }
+    progress.advance();
   });
 }
 

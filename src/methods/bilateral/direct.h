@@ -52,6 +52,7 @@ TileFilter byte_filter(const DirectJob& job);
 /// Takes every tile of every job.
 TileFilter float_filter(const DirectJob& job);
 
+/// Runs within run_job().
 void filter_directly(const Images& images, const Settings& settings, const Context& context);
 
 }  // namespace smalti::bilateral_filter

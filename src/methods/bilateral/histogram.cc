@@ -192,47 +192,45 @@ void filter_by_histograms(const Images& images, const Settings& settings, const 
       cut_into_tiles(image, std::max(2048, 2 * job.radius), 1,
                      std::max((image.height + threads - 1) / threads, 16));
 
-  run_job(context, [&] {
-    Progress progress(context, "filtering",
-                      static_cast<std::size_t>(image.width) * image.height * image.colours());
-    const Image<std::uint16_t> trust = find_trust(images);
-    job.trust = trust;
-    job.largest_term = fixed.largest * (trust.empty() ? 1 : std::ranges::max(trust.samples()));
-    const bool counts_suffice = guides_itself && image.sample_bytes == 1 && trust.empty() &&
-                                (bins_as_values || job.bins.count == kMostBins) &&
-                                job.radius <= kLargestCountingRadius;
-    const double unit = counts_suffice ? 1 : 1 / fixed.scale;
-    Image<std::uint16_t> levels;
-    Image<std::int32_t> values;
-    for (int channel = 0; channel < image.colours(); ++channel) {
-      if (guides_itself || channel == 0) {
-        fill_levels(images.guide, from_luma ? kLuma : channel, job.bins, levels);
-        job.levels = levels;
-      }
-      if (!counts_suffice && bins_as_values) {
-        fill_plane(Raster(job.levels), values, [&](const auto* level, const std::int32_t&) {
-          const int bin = static_cast<int>(*level) >> Bins::kPhaseBits;
-          return fixed(job.bins.start + (bin + 0.5) * job.bins.width);
-        });
-      } else if (!counts_suffice) {
-        fill_plane(image, values,
-                   [&](const auto* pixel, const std::int32_t&) { return fixed(pixel[channel]); });
-      }
-      job.values = values;
-      job.write = [&](int x, int y, std::span<const float> steps) {
-        // From the sample itself where it can be, so that fixed point leaves flat parts alone.
-        const auto moved = [&](double sample, double step, int at) {
-          const bool from_bin = bins_as_values && !counts_suffice;
-          return (from_bin ? fixed.middle + job.values(at, y) * unit : sample) + step * unit;
-        };
-        with_sample_type(
-            image, [&]<class T>(T) { write_steps<T>(images, job, channel, x, y, steps, moved); });
-        progress.advance(steps.size());
-      };
-      const auto kernel = histogram_kernel(job);
-      parallel_for(tiles.size(), [&](std::size_t i) { kernel(tiles[i]); });
+  Progress progress(context, "filtering",
+                    static_cast<std::size_t>(image.width) * image.height * image.colours());
+  const Image<std::uint16_t> trust = find_trust(images);
+  job.trust = trust;
+  job.largest_term = fixed.largest * (trust.empty() ? 1 : std::ranges::max(trust.samples()));
+  const bool counts_suffice = guides_itself && image.sample_bytes == 1 && trust.empty() &&
+                              (bins_as_values || job.bins.count == kMostBins) &&
+                              job.radius <= kLargestCountingRadius;
+  const double unit = counts_suffice ? 1 : 1 / fixed.scale;
+  Image<std::uint16_t> levels;
+  Image<std::int32_t> values;
+  for (int channel = 0; channel < image.colours(); ++channel) {
+    if (guides_itself || channel == 0) {
+      fill_levels(images.guide, from_luma ? kLuma : channel, job.bins, levels);
+      job.levels = levels;
     }
-  });
+    if (!counts_suffice && bins_as_values) {
+      fill_plane(Raster(job.levels), values, [&](const auto* level, const std::int32_t&) {
+        const int bin = static_cast<int>(*level) >> Bins::kPhaseBits;
+        return fixed(job.bins.start + (bin + 0.5) * job.bins.width);
+      });
+    } else if (!counts_suffice) {
+      fill_plane(image, values,
+                 [&](const auto* pixel, const std::int32_t&) { return fixed(pixel[channel]); });
+    }
+    job.values = values;
+    job.write = [&](int x, int y, std::span<const float> steps) {
+      // From the sample itself where it can be, so that fixed point leaves flat parts alone.
+      const auto moved = [&](double sample, double step, int at) {
+        const bool from_bin = bins_as_values && !counts_suffice;
+        return (from_bin ? fixed.middle + job.values(at, y) * unit : sample) + step * unit;
+      };
+      with_sample_type(
+          image, [&]<class T>(T) { write_steps<T>(images, job, channel, x, y, steps, moved); });
+      progress.advance(steps.size());
+    };
+    const auto kernel = histogram_kernel(job);
+    parallel_for(tiles.size(), [&](std::size_t i) { kernel(tiles[i]); });
+  }
 }
 
 }  // namespace smalti::bilateral_filter

@@ -59,6 +59,7 @@ constexpr int kLargestCountingRadius = 90;
 /// Any thread may call the result with a tile. It refers to the job.
 std::function<void(const Rectangle& tile)> histogram_kernel(const HistogramJob& job);
 
+/// Runs within run_job().
 void filter_by_histograms(const Images& images, const Settings& settings, const Context& context);
 
 }  // namespace smalti::bilateral_filter
