@@ -4,8 +4,9 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
-  bindings/module.cc bindings/saliency.cc bindings/synthesis.cc)
-target_link_libraries(_core PRIVATE smalti_settings smalti_gpu smalti_saliency smalti_synthesis)
+  bindings/bilateral.cc bindings/depth.cc bindings/module.cc bindings/saliency.cc bindings/synthesis.cc)
+target_link_libraries(_core PRIVATE smalti_settings
+  smalti_bilateral smalti_depth smalti_gpu smalti_saliency smalti_synthesis)
 target_compile_definitions(_core PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 install(TARGETS _core LIBRARY DESTINATION smalti COMPONENT python)
 

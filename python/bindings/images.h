@@ -2,12 +2,14 @@
 #pragma once
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/variant.h>
 
 #include <algorithm>
 #include <climits>
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <variant>
 
 #include "core/image_checks.h"
 #include "smalti/error.h"
@@ -19,6 +21,10 @@ namespace smalti::python {
 template <class T>
 using ImageArray = nanobind::ndarray<T, nanobind::ndim<3>, nanobind::device::cpu>;
 
+/// Of any type of sample that the filters take.
+using AnyImage = std::variant<ImageArray<const std::uint8_t>, ImageArray<const std::uint16_t>,
+                              ImageArray<const float>>;
+
 template <class T>
 ImageView<T> view_of(const ImageArray<T>& array, std::string_view what) {
   const auto length = [&](int axis) { return static_cast<std::int64_t>(array.shape(axis)); };
@@ -28,6 +34,12 @@ ImageView<T> view_of(const ImageArray<T>& array, std::string_view what) {
   }
   return {array.data(), static_cast<int>(length(1)), static_cast<int>(length(0)),
           static_cast<int>(std::min<std::int64_t>(length(2), INT_MAX)), array.stride(0)};
+}
+
+/// A view of `array`, which must outlive it, and be writable and of the input's type.
+template <class T>
+ImageView<T> output_view(nanobind::handle array, const ImageView<const T>& /*input*/) {
+  return view_of(nanobind::cast<ImageArray<T>>(array, /*convert=*/false), "the output");
 }
 
 /// The array takes over the samples. It has two dimensions if there is one channel.

@@ -24,20 +24,19 @@ OptionTable with_context(OptionTable table, Context& context) {
 
 }  // namespace
 
-void run(OptionTable table, const OptionTexts& options,
-         const std::function<void(const Context&)>& job, Length length) {
-  std::atomic<bool> cancel = false;
-  Context context;
-  context.cancel = &cancel;
+void configure(OptionTable table, const OptionTexts& options, Context& context) {
   table = with_context(std::move(table), context);
   for (const auto& [name, value] : options) set_option(table, name, value);
+}
+
+void run(const std::function<void()>& job, std::atomic<bool>& cancel, Length length) {
   if (length == Length::kBrief) {
     const nb::gil_scoped_release release;
-    return job(context);
+    return job();
   }
 
   // Python handles signals only on its main thread, so the job gets another.
-  std::future<void> done = std::async(std::launch::async, job, std::cref(context));
+  std::future<void> done = std::async(std::launch::async, job);
   for (bool ready = false; !ready;) {
     {
       const nb::gil_scoped_release release;
@@ -47,6 +46,15 @@ void run(OptionTable table, const OptionTexts& options,
   }
   if (cancel) throw nb::python_error();
   done.get();
+}
+
+void run(OptionTable table, const OptionTexts& options,
+         const std::function<void(const Context&)>& job, Length length) {
+  std::atomic<bool> cancel = false;
+  Context context;
+  context.cancel = &cancel;
+  configure(std::move(table), options, context);
+  run([&] { job(context); }, cancel, length);
 }
 
 std::string describe(OptionTable table) {
@@ -78,6 +86,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       devices.emplace_back(id, description, usable);
     return devices;
   });
+  python::bind_bilateral(module);
+  python::bind_depth(module);
   python::bind_saliency(module);
   python::bind_synthesis(module);
 }

@@ -1,6 +1,8 @@
 """Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
 
 from . import _core
+from ._bilateral import BilateralOptions, bilateral
+from ._depth import DepthFilter, DepthOptions, DepthSummary, filter_depth
 from ._saliency import (
     Box,
     Saliency,
@@ -15,7 +17,11 @@ from ._saliency import (
 from ._synthesis import Synthesis, SynthesisOptions, synthesize, synthesize_in_detail
 
 __all__ = [
+    "BilateralOptions",
     "Box",
+    "DepthFilter",
+    "DepthOptions",
+    "DepthSummary",
     "Saliency",
     "SaliencyOptions",
     "SaliencySteps",
@@ -23,7 +29,9 @@ __all__ = [
     "Synthesis",
     "SynthesisOptions",
     "VideoSaliency",
+    "bilateral",
     "devices",
+    "filter_depth",
     "find_object",
     "saliency",
     "superpixels",

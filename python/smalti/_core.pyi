@@ -1,16 +1,34 @@
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 version: str
+bilateral_options: str
+depth_options: str
 saliency_options: str
 superpixel_options: str
 synthesis_options: str
 
 _Bytes = NDArray[np.uint8]
 _Box = tuple[int, int, int, int]
+
+def bilateral(
+    image: NDArray[Any],
+    guide: NDArray[Any] | None,
+    out: NDArray[Any],
+    spatial: Callable[[int, int], float] | list[float] | None,
+    range: Callable[[float], float] | list[float] | None,
+    options: dict[str, str],
+) -> None: ...
+
+class DepthFilter:
+    def __init__(self, options: dict[str, str]) -> None: ...
+    def next(
+        self, depth: NDArray[Any], guide: _Bytes, out: NDArray[Any], stream_qp: float | None
+    ) -> tuple[Literal["option", "stream", "estimate"], float | None, float | None, int]: ...
+    def reset(self) -> None: ...
 
 class _SaliencyDetails(TypedDict, total=False):
     region: _Box
