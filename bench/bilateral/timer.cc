@@ -1,4 +1,4 @@
-// The bilateral filter behind a C interface, for the benchmark's ctypes.
+// The bilateral filter behind a C interface, for bilateral_speed.py.
 #include <hwy/targets.h>
 
 #include <cstdio>
