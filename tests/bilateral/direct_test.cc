@@ -133,14 +133,14 @@ TEST(DirectBytes, HoldsForALonePixelOfAnyContrast) {
     for (const double sigma : {12.0, 25.0, 27.0, 45.0}) {
       for (double contrast = 4 * sigma; contrast < 5.3 * sigma; contrast += sigma / 6) {
         const auto level = static_cast<int>(contrast);
-        const auto image = make_image<Byte>(33, 33, channels, [&](int x, int y, int c) {
-          return x == 16 && y == 16 && c == 0 ? 255 - level : 255;
+        const auto image = make_image<Byte>(16, 16, channels, [&](int x, int y, int c) {
+          return x == 0 && y == 0 && c == 0 ? 255 - level : 255;
         });
         const double others = (31 * 31 - 1) * std::exp(-0.5 * level * level / (sigma * sigma));
         const BilateralOptions options{
             .radius = kRadius, .sigma_range = sigma, .spatial = Falloff::kFlat};
         on_every_target([&] {
-          EXPECT_NEAR(filtered(image, options)(16, 16), 255 - level / (1 + others), 1)
+          EXPECT_NEAR(filtered(image, options)(0, 0), 255 - level / (1 + others), 1)
               << "sigma " << sigma << ", contrast " << level;
         });
       }
