@@ -5,6 +5,7 @@ setting the filter up. OpenCV's is the better of IPP on and off.
 """
 
 import argparse
+import importlib
 import os
 import time
 from collections.abc import Callable
@@ -41,13 +42,12 @@ def tiled(image: Array, width: int, height: int) -> Array:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--avx2", action="store_true", help="keep both from AVX-512")
-    parser.add_argument("--seconds", type=float, default=0.2, help="for each timing")
+    parser.add_argument("--seconds", type=float, default=0.15, help="for each timing")
     arguments = parser.parse_args()
     if arguments.avx2:
         os.environ.update(OPENCV_CPU_DISABLE="AVX512-SKX", OPENCV_IPP="avx2")
         library.keep_to_avx2()
-    import cv2  # It reads the environment as it loads.
-
+    cv2 = importlib.import_module("cv2")  # It reads the environment as it loads.
     cv2.setNumThreads(1)
     print(f"OpenCV {cv2.__version__}; ms, and how many times faster than it")
     time_of = partial(milliseconds, seconds=arguments.seconds)

@@ -28,7 +28,7 @@ def drawn(rng: np.random.Generator) -> Array:
 
 def disguise(depth: Array, rng: np.random.Generator) -> Array:
     """What happens to maps that no codec has touched: scaling, noise and holes."""
-    values = depth.astype(np.float32)
+    values: Array = depth.astype(np.float32)
     kind = rng.integers(4)
     if kind < 2:
         method = Image.Resampling(rng.choice([0, 2, 3]))  # Nearest, bilinear or bicubic.

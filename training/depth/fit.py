@@ -1,7 +1,7 @@
 """Fits the depth filters' weights to the Middlebury scenes, and writes weights.cc.
 
     ninja -C build smalti_depth_training
-    python training/depth/fit.py DATA/depth [--cross-validate]
+    python training/depth/fit.py DATA/depth [--cross-validate] [--effort SHARE]
 
 It needs ffmpeg with libx264 and libx265. With --cross-validate it writes nothing: it fits to every
 other scene, measures the rest, and then exchanges the two halves.
@@ -128,7 +128,7 @@ def cross_validate_damage(rows: Array, folders: list[Path]) -> None:
         for folder in folders[half::2]:
             tests = np.array([[0, 0, *evidence(read(folder / name))] for name in names])
             found.append(damage.predict(layers, tests)[1])
-    qps, odds = np.moveaxis(found, 2, 0)
+    qps, odds = np.moveaxis(np.array(found), 2, 0)
     print(f"Damage, clean and at QP {QPS}: estimate {(30 + 10 * qps.mean(0)).round(1)}")
     print(f"  deviation {(10 * qps.std(0)).round(1)}")
     print(f"  log odds of coding from {odds.min(0).round(1)} to {odds.max(0).round(1)}")
@@ -177,7 +177,10 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path, help="the folder that holds middlebury*/")
     parser.add_argument("--cross-validate", action="store_true")
+    parser.add_argument("--effort", type=float, default=1, help="multiplies the networks' steps")
     arguments = parser.parse_args()
+    for name, (taps, steps, rate) in NETWORKS.items():
+        NETWORKS[name] = taps, round(steps * arguments.effort), rate
     folders = sorted(arguments.data.glob("middlebury*/*"))
     if len(folders) < 2:
         parser.error(f"{arguments.data} has too few Middlebury scenes")

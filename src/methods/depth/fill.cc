@@ -66,7 +66,7 @@ void sweep(ImageView<float> depth, PictureView guide, float median, ImageView<fl
         const int v = y + dy * direction;
         if (u < 0 || u >= depth.width || v < 0 || v >= depth.height) return;
         if (costs(u, v) >= costs(x, y)) return;
-        const float nearness = std::clamp(median / depth(u, v), 0.01F, 100.0F);
+        const float nearness = std::clamp(median / depth(u, v), 0.25F, 8.0F);
         const float step = length + 0.25F * static_cast<float>(colour_distance(guide, x, y, u, v));
         const float cost = costs(u, v) + step * nearness * nearness * nearness * nearness;
         if (cost >= costs(x, y)) return;

@@ -232,13 +232,15 @@ class DepthFilter::State {
     const float level = noise.median / kMedianLevels;
     const PictureView colours = small_guide(std::as_const(work_).view(), guide, level);
     const bool paper = options_.preset == Preset::kPaper;
+    const auto fill = [&] {
+      if (summary.invalid > 0) fill_holes(work_.view(), colours, noise.median, spare_.view());
+    };
 
     if (!paper && options_.strength > 0) {
       land_flying_pixels(work_, colours, noise, spare_.view(), workers_);
       std::swap(work_, spare_);
     }
-    if (options_.fill && summary.invalid > 0)
-      fill_holes(work_.view(), colours, noise.median, spare_.view());
+    if (options_.fill) fill();
     if (paper && options_.strength > 0) {
       filter_sensor_hypotheses(colours, noise);
     } else if (noise.sigma > 0) {
@@ -252,8 +254,7 @@ class DepthFilter::State {
     if (!shape_.enlarges()) return work_;
 
     // The network knows no holes. Those that are to stay are put back at the end.
-    if (!options_.fill && summary.invalid > 0)
-      fill_holes(work_.view(), colours, noise.median, spare_.view());
+    if (!options_.fill) fill();
     enlarge(colours, guide, level, Target{enlarged_.view()});
     keep_to_surfaces(work_, grid(guide), enlarged_.view(), workers_);
     return enlarged_;
