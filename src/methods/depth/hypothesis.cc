@@ -3,6 +3,7 @@
 #include "methods/depth/hypothesis.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -56,7 +57,8 @@ class HypothesisTile {
       const float low = *std::min_element(low_ + x, low_ + x + kPatchWidth);
       const float high = *std::max_element(high_ + x, high_ + x + kPatchWidth);
       HWY_ALIGN float winners[kLanes];
-      store(search_.winners(x, y, static_cast<int>(low), static_cast<int>(high + 0.5F)), winners);
+      store(search_.winners(x, y, static_cast<int>(low), static_cast<int>(std::ceil(high))),
+            winners);
       for (int j = 0; j < kPatchHeight; ++j) {
         for (int i = 0; i < kPatchWidth; ++i) {
           if (result_[j][x + i] < 0) result_[j][x + i] = winners[j * kPatchWidth + i];
