@@ -40,7 +40,7 @@ class DepthKernel : public testing::TestWithParam<std::int64_t> {
   Workers workers{context};
 };
 
-Image<float> rough_discs(int width, int height, double noise) {
+Image<float> rough_discs(int width, int height, int noise) {
   Gaussian gaussian;
   return draw<float>(width, height, [&](int x, int y) {
     return std::round(disc_levels(x + 9, y + 20) + noise * gaussian());
@@ -88,7 +88,7 @@ TEST_P(DepthKernel, HypothesisFilterTakesFractionsAndHoles) {
 }
 
 TEST_P(DepthKernel, NetworksFollowTheirEquations) {
-  const auto check = [&](const Network& network, int width, int height, double qp) {
+  const auto check = [&](const Network& network, int width, int height, int qp) {
     SCOPED_TRACE(width);
     const Picture guide =
         random_picture(width, height, 1 + width % 4, width == 37 ? 255 : 30, width);
