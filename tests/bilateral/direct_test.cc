@@ -165,6 +165,14 @@ TEST(DirectBytes, HoldsForSeededOptions) {
   }
 }
 
+TEST(DirectFloats, DoNotDriftInALargeWindow) {
+  const auto image =
+      make_image<std::uint16_t>(3, 2, 1, [](int x, int y, int) { return x == y ? 0 : 65535; });
+  for (const double sigma : {3e4, 4.6e4, 7e4}) {
+    expect_equation(image, image, {.radius = 100, .sigma_range = sigma, .spatial = Falloff::kFlat});
+  }
+}
+
 TEST(DirectFloats, GiveNoWeightToWhatIsNotFinite) {
   for (const int channels : {1, 3, 4}) {
     auto image = patches<float>(40, 160, channels);

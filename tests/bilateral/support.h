@@ -1,8 +1,7 @@
-// Images to filter, and comparing the results with the reference on every instruction set.
+// Images to filter, and comparing the results with the reference.
 #pragma once
 
 #include <gmock/gmock.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +10,7 @@
 
 #include "bilateral/reference.h"
 #include "smalti/bilateral.h"
+#include "support/targets.h"
 
 namespace smalti {
 
@@ -70,18 +70,6 @@ inline double difference(const reference::Samples& a, const reference::Samples& 
     worst = std::isnan(x - y) ? INFINITY : std::max(worst, std::abs(x - y));
   }
   return worst;
-}
-
-/// Calls body() with each instruction set of this machine as the best that there is.
-template <class Body>
-void on_every_target(Body body) {
-  const std::int64_t all = hwy::SupportedTargets();
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(all & ~(target - 1));
-    body();
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 template <class T, class G>

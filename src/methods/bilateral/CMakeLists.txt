@@ -3,12 +3,14 @@ add_library(smalti_bilateral_bytes OBJECT byte_filter.cc)
 target_link_libraries(smalti_bilateral_bytes PRIVATE smalti_core smalti_settings smalti_simd_bytes)
 
 smalti_library(bilateral
-  SOURCES bilateral.cc byte_plan.cc direct.cc float_filter.cc options.cc raster.cc settings.cc
-          short_gaussian.cc weights.cc histogram.cc histogram_kernel.cc $<TARGET_OBJECTS:smalti_bilateral_bytes>
+  SOURCES bilateral.cc byte_plan.cc direct.cc float_filter.cc histogram.cc histogram_kernel.cc
+          options.cc raster.cc settings.cc short_gaussian.cc weights.cc
+          $<TARGET_OBJECTS:smalti_bilateral_bytes>
   PUBLIC smalti_core
   PRIVATE smalti_simd)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Partial redundancy elimination makes g++ 12 keep two copies of each running sum, and spill them.
-  set_source_files_properties(byte_filter.cc float_filter.cc PROPERTIES COMPILE_OPTIONS -fno-tree-pre)
+  set_source_files_properties(byte_filter.cc float_filter.cc
+                              PROPERTIES COMPILE_OPTIONS -fno-tree-pre)
 endif()

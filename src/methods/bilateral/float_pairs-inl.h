@@ -9,11 +9,32 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
 #include "methods/bilateral/float_planes-inl.h"
 #include "methods/bilateral/half_window.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
+
+/// Adds the tile's sums to `earlier`, and leaves 0 in their place, or after the last part the
+/// total.
+inline void carry_sums(const Planes& planes, bool is_last, std::vector<double>& earlier) {
+  const Rectangle tile = planes.tile;
+  earlier.resize(static_cast<std::size_t>(tile.width) * tile.height * (planes.layout.colours + 1));
+  double* total = earlier.data();
+  for (int y = 0; y < tile.height; ++y) {
+    for (int plane = planes.layout.sums(); plane <= planes.layout.total(); ++plane) {
+      for (float& sum : std::span(planes.row(y) + plane * kPitch, tile.width)) {
+        *total += sum;
+        sum = is_last ? static_cast<float>(*total) : 0;
+        ++total;
+      }
+    }
+  }
+}
 
 template <class Weigher, int kGuides, int kColours, bool kPlain>
 class PairKernel {
@@ -25,12 +46,21 @@ class PairKernel {
   /// Adds every pair with a pixel in the tile to the sums of differences, which start at 0.
   static void add_pairs(const Planes& planes, const Window& window, const Weigher& weigher,
                         const DirectJob& job) {
-    for_each_block(job, planes.tile, kLanes, kRows, [&](int x, int y, Reach reach) {
-      add_block(planes.row(y) + x, reach, window, weigher);
-    });
+    // A long float sum drifts, by many levels of 16 bits. So a large window is added up in parts.
+    constexpr std::size_t kPart = 600;
+    const Stops stops = window.stops;
+    std::vector<double> earlier;
+    for (std::size_t first = 0; first < stops.size(); first += kPart) {
+      const Stops part = stops.subspan(first, std::min(kPart, stops.size() - first));
+      for_each_block(job, planes.tile, kLanes, kRows, [&](int x, int y, Reach reach) {
+        add_block(planes.row(y) + x, reach, part, weigher);
+      });
+      if (stops.size() > kPart) carry_sums(planes, first + kPart >= stops.size(), earlier);
+    }
   }
 
  private:
+  using Stops = std::span<const typename Window::Stop>;
   static constexpr int kSamples = kLayout.sums();
 
   struct Side {
@@ -70,7 +100,7 @@ class PairKernel {
     q.sums[kColours] = hn::Add(q.sums[kColours], back);
   }
 
-  static HWY_NOINLINE void add_block(float* block, Reach reach, const Window& window,
+  static HWY_NOINLINE void add_block(float* block, Reach reach, Stops stops,
                                      const Weigher& weigher) {
     const Floats d;
     constexpr std::ptrdiff_t kStride = kLayout.stride();
@@ -79,7 +109,7 @@ class PairKernel {
       load(block + i * kStride, p[i]);
       for (Vector& sum : p[i].sums) sum = hn::Zero(d);
     });
-    for (const auto& stop : window.stops) {
+    for (const auto& stop : stops) {
       if (!reach.takes(stop.dx, stop.dy)) continue;
       float* other = block + stop.dy * kStride + stop.dx;
       Side q;

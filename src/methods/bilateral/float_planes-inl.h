@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <tuple>
 
@@ -278,7 +279,7 @@ void write_pixels(const DirectJob& job, const Planes& planes, float centre_weigh
       const Vector trust =
           layout.has_trust ? hn::Load(df, sums + (kColours + 1) * kPitch + x) : hn::Set(df, 1);
       const Vector total = hn::MulAdd(trust, hn::Set(df, centre_weight), others);
-      const auto moves = hn::Gt(hn::Min(trust, total), hn::Zero(df));
+      const auto moves = hn::Ge(hn::Min(trust, total), hn::Set(df, FLT_MIN));
       const Vector share = hn::IfThenElseZero(moves, hn::Div(hn::Set(df, 1), total));
       for (int c = 0; c < kColours; ++c) {
         const Vector own = to_floats(hn::LoadU(d, samples + c * kTileSpan + x));
