@@ -9,4 +9,7 @@ target_include_directories(bench-synth PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(bilateral)
 add_subdirectory(depth)
+if(SMALTI_FILES)
+  add_subdirectory(photo)
+endif()
 add_subdirectory(saliency)

@@ -1,8 +1,7 @@
 # A back end needs only its headers to build. Its driver is loaded when a job asks for it.
 smalti_library(gpu
-  SOURCES device.cc devices.cc program_cache.cc shared_library.cc
-  PUBLIC smalti_core
-  PRIVATE ${CMAKE_DL_LIBS})
+  SOURCES device.cc devices.cc program_cache.cc
+  PUBLIC smalti_core)
 smalti_embed(smalti_gpu cuda_prelude.cl opencl_prelude.cl)
 
 find_package(CUDAToolkit 12 QUIET)

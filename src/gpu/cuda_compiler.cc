@@ -6,8 +6,8 @@
 
 #include <memory>
 
+#include "core/shared_library.h"
 #include "gpu/program_cache.h"
-#include "gpu/shared_library.h"
 #include "smalti/error.h"
 
 namespace smalti::gpu {

@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "core/shared_library.h"
 #include "gpu/back_ends.h"
 #include "gpu/cuda_compiler.h"
-#include "gpu/shared_library.h"
 
 namespace smalti::gpu {
 namespace {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/shared_library.h"
 #include "gpu/back_ends.h"
 #include "gpu/program_cache.h"
-#include "gpu/shared_library.h"
 
 namespace smalti::gpu {
 namespace {

@@ -5,6 +5,3 @@ pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp)
 smalti_test(photo
   SOURCES colour_test.cc memory_gate_test.cc photo_file_test.cc
   LINK smalti_photo_io smalti_saliency_reading PkgConfig::lcms PkgConfig::vips)
-
-smalti_program(bench-photo SOURCES "${PROJECT_SOURCE_DIR}/bench/photo_files.cc"
-  LINK smalti_photo_io smalti_saliency PkgConfig::vips)

@@ -14,12 +14,12 @@ extern "C" {
 #include <new>
 #include <string>
 
-#include "gpu/shared_library.h"
+#include "core/shared_library.h"
 
 namespace smalti::video {
 
 struct Avutil {
-  gpu::SharedLibrary library{"libavutil.so." AV_STRINGIFY(LIBAVUTIL_VERSION_MAJOR)};
+  SharedLibrary library{"libavutil.so." AV_STRINGIFY(LIBAVUTIL_VERSION_MAJOR)};
   SMALTI_IMPORT(av_dict_free);
   SMALTI_IMPORT(av_dict_get);
   SMALTI_IMPORT(av_dict_set);
@@ -37,7 +37,7 @@ struct Avutil {
 };
 
 struct Avcodec {
-  gpu::SharedLibrary library{"libavcodec.so." AV_STRINGIFY(LIBAVCODEC_VERSION_MAJOR)};
+  SharedLibrary library{"libavcodec.so." AV_STRINGIFY(LIBAVCODEC_VERSION_MAJOR)};
   SMALTI_IMPORT(av_bsf_alloc);
   SMALTI_IMPORT(av_bsf_free);
   SMALTI_IMPORT(av_bsf_get_by_name);
@@ -66,7 +66,7 @@ struct Avcodec {
 };
 
 struct Avformat {
-  gpu::SharedLibrary library{"libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)};
+  SharedLibrary library{"libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)};
   SMALTI_IMPORT(av_find_best_stream);
   SMALTI_IMPORT(av_find_input_format);
   SMALTI_IMPORT(av_guess_frame_rate);
@@ -91,7 +91,7 @@ struct Avformat {
 };
 
 struct Swscale {
-  gpu::SharedLibrary library{"libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR)};
+  SharedLibrary library{"libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR)};
   SMALTI_IMPORT(sws_freeContext);
   SMALTI_IMPORT(sws_getCoefficients);
   SMALTI_IMPORT(sws_getContext);

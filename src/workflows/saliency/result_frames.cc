@@ -11,7 +11,6 @@ namespace smalti {
 namespace {
 
 namespace fs = std::filesystem;
-using filter_files::NumberPattern;
 
 std::optional<NumberPattern> sequence_of(const fs::path& output) {
   return photo_format_by_name(output) ? NumberPattern::parse(output) : std::nullopt;

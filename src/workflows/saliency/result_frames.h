@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "io/number_pattern.h"
 #include "io/output_file.h"
 #include "io/video/video_writer.h"
-#include "workflows/depth/sequence.h"
 
 namespace smalti {
 
@@ -34,12 +34,12 @@ class ResultFrames {
   void commit();
 
  private:
-  void check_old_sequence(const filter_files::NumberPattern& pattern);
+  void check_old_sequence(const NumberPattern& pattern);
 
   std::filesystem::path output_;
   OutputFiles& files_;
   std::unique_ptr<VideoWriter> video_;
-  std::optional<filter_files::NumberPattern> pattern_;
+  std::optional<NumberPattern> pattern_;
   std::filesystem::path staging_;
   std::int64_t frames_ = 0;
   std::int64_t last_old_number_ = 0;

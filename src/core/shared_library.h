@@ -1,9 +1,9 @@
-// A driver, loaded at run time so that Smalti starts on a machine without it.
+// A library that is loaded at run time, so that Smalti starts quickly, and on a machine without it.
 #pragma once
 
 #include <string>
 
-namespace smalti::gpu {
+namespace smalti {
 
 /// Stays loaded until the process ends. Throws Error if the library or a function is missing.
 class SharedLibrary {
@@ -15,7 +15,7 @@ class SharedLibrary {
   void* handle_;
 };
 
-}  // namespace smalti::gpu
+}  // namespace smalti
 
 // Declares a member that calls the function of this name in the member `library`. The second step
 // is there because CUDA's headers define some names as macros for their current version.

@@ -1,10 +1,10 @@
-#include "gpu/shared_library.h"
+#include "core/shared_library.h"
 
 #include <dlfcn.h>
 
 #include "smalti/error.h"
 
-namespace smalti::gpu {
+namespace smalti {
 
 SharedLibrary::SharedLibrary(const std::string& file) : handle_(dlopen(file.c_str(), RTLD_NOW)) {
   if (handle_ == nullptr) throw Error(dlerror());
@@ -16,4 +16,4 @@ void* SharedLibrary::symbol(const char* name) const {
   return address;
 }
 
-}  // namespace smalti::gpu
+}  // namespace smalti
