@@ -2,9 +2,9 @@
 // is read, and its extension, in either case, how it is written. A file that cannot be read throws
 // InputError, which names it and the cause; one past kMaxPixels does so before it is decoded.
 //
-// Every image is read upright: its EXIF orientation is applied, and none is written. Of a file with
-// several pages or frames, the first is read. Any number of threads may call these functions at
-// once, and inside a job they keep to the job's threads.
+// Every image is read upright: its EXIF orientation is applied, and none is written. A file with
+// several pages or frames is refused. Any number of threads may call these functions at once, and
+// inside a job they keep to the job's threads.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,9 @@
 find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 
 smalti_library(files SOURCES file_writer.cc number_pattern.cc output_file.cc PUBLIC smalti_core)
+smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
 add_subdirectory(photo)
 add_subdirectory(video)

@@ -149,3 +149,28 @@ def test_refusals(tmp_path):
         ([tmp_path / "none_%03d.png"], "out.mkv", ["no file has a name like"]),
     ]:
         refuses(tmp_path, "bilateral", *arguments, "-o", tmp_path / output, saying=saying)
+
+
+@pytest.mark.parametrize(
+    ("name", "saying"), [("in.tif", "3 pages"), ("in.png", "3 frames"), ("in.webp", "3 frames")]
+)
+def test_no_page_or_frame_is_dropped(tmp_path, name, saying):
+    others = [Image.fromarray(frame) for frame in GREY[1:]]
+    path = save(tmp_path / name, GREY[0], save_all=True, append_images=others)
+    guide = save(tmp_path / "guide.png", RGB[0])
+    for command in (["bilateral"], ["depth", "--guide", guide], ["saliency"]):
+        refuses(tmp_path, *command, path, "-o", tmp_path / "out.png", saying=[name, saying])
+
+
+def test_a_subsampled_ycbcr_tiff_keeps_its_colours(tmp_path):
+    flat = np.full((22, 36, 3), (200, 100, 50), np.uint8)
+    ffmpeg("-i", save(tmp_path / "in.png", flat), "-pix_fmt", "yuv420p", tmp_path / "in.tif")
+    summary("bilateral", tmp_path / "in.tif", "-o", tmp_path / "out.png")
+    assert_close(load(tmp_path / "out.png"), flat, 3)
+
+
+def test_what_a_folder_holds_besides_stills_is_mentioned(tmp_path):
+    save(tmp_path / "in" / "a.png", RGB[0])
+    save(tmp_path / "in" / "b.bmp", RGB[1])
+    (warning,) = summary("bilateral", tmp_path / "in", "-o", tmp_path / "out")["warnings"]
+    assert "b.bmp" in warning

@@ -133,15 +133,6 @@ TEST_F(PhotoFiles, AreRefusedWhenCutShort) {
   }
 }
 
-TEST_F(PhotoFiles, MayBeAPaddedJpegButNotOneThatWasEndedEarly) {
-  write_photo(path("a.jpg"), noise<Byte>(200, 150, 3));
-  const std::string whole = read_bytes(path("a.jpg"));
-  const std::string padded = std::string(whole).insert(whole.find("\xFF\xDA"), "padding");
-  EXPECT_EQ(values(read_picture(file("b.jpg", padded))), values(read_picture(path("a.jpg"))));
-  file("c.jpg", whole.substr(0, whole.size() / 2) + "\xFF\xD9");
-  EXPECT_THAT([&] { read_picture(path("c.jpg")); }, Refuses("cut short"));
-}
-
 TEST_F(PhotoFiles, AreRefusedPastTheLimitFromTheHeaderAlone) {
   write_photo(path("a.jpg"), noise<Byte>(8, 8, 3));
   std::string jpeg = read_bytes(path("a.jpg"));

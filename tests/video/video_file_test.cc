@@ -153,11 +153,22 @@ TEST_F(VideoFile, AFileThatIsCutShortIsRefused) {
   }
 }
 
-TEST_F(VideoFile, AChangedByteInFfv1IsRefused) {
-  write("a.mkv", {64, 48});
-  std::string bytes = read_bytes(path("a.mkv"));
-  bytes[bytes.size() / 2] ^= 1;
-  EXPECT_THAT([&] { starts({file("a.mkv", bytes)}); }, Refuses("a.mkv is damaged", "CRC"));
+TEST_F(VideoFile, AChangedByteInPngOrFfv1IsRefused) {
+  for (const char* name : {"a.mkv", "a.nut"}) {
+    write(name, {64, 48});
+    std::string bytes = read_bytes(path(name));
+    bytes[bytes.size() / 2] ^= 1;
+    EXPECT_THAT([&] { starts({file(name, bytes)}); }, Refuses(name, "is damaged", "CRC"));
+  }
+}
+
+TEST_F(VideoFile, GreyStaysGreyInItsRange) {
+  for (const auto range : {ColourTags::Range::kLimited, ColourTags::Range::kFull}) {
+    write("a.mkv", {.width = 64, .height = 48, .tags = {range}});
+    const VideoFormat format = VideoReader({path("a.mkv")}, {}).format();
+    EXPECT_EQ(format.samples, SampleFormat{});
+    EXPECT_EQ(format.tags.range, range);
+  }
 }
 
 TEST_F(VideoFile, RawFramesMustBeWhole) {

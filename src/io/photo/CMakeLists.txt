@@ -1,10 +1,9 @@
-find_package(ZLIB REQUIRED)
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libjpeg libtiff-4>=4.5)
 pkg_check_modules(lcms REQUIRED IMPORTED_TARGET lcms2)
 pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp)
 
 smalti_library(photo_io
-  SOURCES colour_profile.cc decode.cc display.cc formats.cc libvips.cc panel_sheet.cc pfm.cc
-          photo_folder.cc png_writer.cc read_photo.cc write_photo.cc
+  SOURCES colour_profile.cc decode.cc display.cc formats.cc jpeg_check.cc libvips.cc panel_sheet.cc
+          pfm.cc photo_folder.cc read_photo.cc tiff_file.cc write_photo.cc
   PUBLIC smalti_core
-  PRIVATE smalti_files PkgConfig::isal PkgConfig::lcms PkgConfig::vips ZLIB::ZLIB)
+  PRIVATE smalti_files smalti_png PkgConfig::codecs PkgConfig::lcms PkgConfig::vips)

@@ -3,11 +3,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
+#include <limits>
 #include <utility>
 
 #include "core/image_checks.h"
 #include "io/photo/formats.h"
+#include "io/photo/jpeg_check.h"
 #include "io/photo/libvips.h"
+#include "io/photo/tiff_file.h"
 #include "smalti/error.h"
 
 namespace smalti::photo {
@@ -20,8 +24,7 @@ constexpr int kStripRows = 32;
 
 /// Naming the loader keeps libvips' many others away from the file, and a source keeps it from
 /// reading options out of the file's name.
-VImage open(const fs::path& path, PhotoFormat format, VipsFailOn fail_on = VIPS_FAIL_ON_ERROR) {
-  start_libvips();
+VImage load(const fs::path& path, PhotoFormat format, VipsFailOn fail_on) {
   const auto source = vips::VSource::new_from_file(path.c_str());
   vips::VOption* options =
       VImage::option()->set("access", VIPS_ACCESS_SEQUENTIAL)->set("fail_on", fail_on);
@@ -69,6 +72,8 @@ struct Opened {
   int orientation = 1;
   std::vector<std::uint8_t> profile;
   PhotoShape shape;
+  /// It may as well be padding, infrared or a saved selection.
+  bool alpha_is_doubtful = false;
 };
 
 Opened prepare(VImage image) {
@@ -102,6 +107,63 @@ Opened prepare(VImage image) {
   if (opened.orientation >= 5) std::swap(opened.shape.width, opened.shape.height);
   opened.image = image;
   return opened;
+}
+
+/// More than 1 in an animation, which libvips takes for a still.
+int png_frames(const fs::path& path) {
+  constexpr int kSignature = 8;
+  constexpr int kChecksum = 4;
+  struct {
+    std::uint32_t length;
+    char type[4];
+    std::uint32_t first_number;
+  } chunk{};
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(kSignature);
+  while (file.read(reinterpret_cast<char*>(&chunk), sizeof chunk)) {
+    const std::string_view type(chunk.type, sizeof chunk.type);
+    if (type == "acTL") return static_cast<int>(GUINT32_FROM_BE(chunk.first_number));
+    if (type == "IDAT") break;
+    const std::int64_t length = GUINT32_FROM_BE(chunk.length);
+    file.ignore(length + kChecksum - std::streamsize{sizeof chunk.first_number});
+  }
+  return 1;
+}
+
+/// Reading the first alone would drop the others unnoticed.
+void require_one(int pictures, std::string_view called) {
+  if (pictures <= 1) return;
+  throw InputError(fmt::format("it has {} {}; save each as a file of its own", pictures, called));
+}
+
+enum class Reading { kHeader, kPixels, kPixelsDespiteWarnings };
+
+Opened open_tiff(const fs::path& path, Reading reading) {
+  const TiffFile tiff(path);
+  require_one(tiff.pictures(), "pages");
+  if (tiff.is_plain_ycbcr()) return prepare(tiff.ycbcr_as_rgb(reading != Reading::kHeader));
+  VImage image = load(path, PhotoFormat::kTiff, VIPS_FAIL_ON_ERROR);
+  if (tiff.is_premultiplied() && image.format() == VIPS_FORMAT_FLOAT) {
+    // libvips has divided by the alpha, but as if it did not run from 0 to 1.
+    image = image.premultiply().unpremultiply(VImage::option()->set("max_alpha", 1.0));
+  }
+  Opened opened = prepare(image);
+  opened.alpha_is_doubtful = opened.shape.channels % 2 == 0 && tiff.last_channel_has_no_meaning();
+  return opened;
+}
+
+Opened open(const fs::path& path, PhotoFormat format, Reading reading) {
+  start_libvips();
+  if (format == PhotoFormat::kTiff) return open_tiff(path, reading);
+  if (format == PhotoFormat::kJpeg) {
+    const bool strict = reading == Reading::kPixels;
+    return prepare(load(path, format, strict ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_NONE));
+  }
+  const VImage image = load(path, format, VIPS_FAIL_ON_ERROR);
+  require_one(
+      format == PhotoFormat::kPng ? png_frames(path) : vips_image_get_n_pages(image.get_image()),
+      "frames");
+  return prepare(image);
 }
 
 /// Copies the stored rows from `top` on to where an EXIF orientation shows them. Turning each strip
@@ -156,50 +218,49 @@ void render(const Opened& opened, ImageView<T> upright) {
   }
 }
 
-StoredImage decode_all(const VImage& image) {
-  Opened opened = prepare(image);
-  StoredImage stored{allocate(opened.shape), std::move(opened.profile)};
-  std::visit([&](auto& samples) { render(opened, samples.view()); }, stored.samples);
-  return stored;
-}
-
-/// libjpeg only warns where it fills the rest with grey or with noise, but it also warns of
-/// harmless things that some cameras always do, such as padding.
-bool loses_pixels(std::string_view warning) {
-  constexpr std::string_view kSigns[] = {"remature end", "bad Huffman", "bad arithmetic",
-                                         "instead of RST"};
-  return std::ranges::any_of(kSigns, [&](auto sign) { return warning.find(sign) != warning.npos; });
-}
-
-[[noreturn]] void refuse_damaged(PhotoFormat format, const std::string& detail) {
-  if (detail == "tiff2vips: samples out of range") {
-    throw InputError("its samples have more than 32 bits; save it with 32-bit floats");
+/// Where the last channel is full throughout, its meaning makes no difference.
+template <class T>
+void require_opaque(const Image<T>& image) {
+  constexpr T kFull = std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1;
+  const std::span<const T> samples = image.samples();
+  for (std::size_t i = image.channels() - 1; i < samples.size(); i += image.channels()) {
+    if (samples[i] == kFull) continue;
+    throw InputError(
+        "its last channel is not marked as alpha, and may be something else; mark it or remove it");
   }
-  throw InputError(fmt::format("the {} is cut short, damaged or of an unknown kind{}",
-                               format_name(format), detail.empty() ? "" : " (" + detail + ")"));
+}
+
+StoredImage decode_all(Opened opened) {
+  StoredImage stored{allocate(opened.shape), std::move(opened.profile)};
+  std::visit(
+      [&](auto& samples) {
+        render(opened, samples.view());
+        if (opened.alpha_is_doubtful) require_opaque(samples);
+      },
+      stored.samples);
+  return stored;
 }
 
 }  // namespace
 
 PhotoShape decode_shape(const fs::path& path, PhotoFormat format) try {
-  return prepare(open(path, format)).shape;
+  return open(path, format, Reading::kHeader).shape;
 } catch (const vips::VError&) {
-  refuse_damaged(format, take_libvips_error());
+  refuse_damaged(format);
 }
 
 StoredImage decode(const fs::path& path, PhotoFormat format) try {
-  if (format == PhotoFormat::kJpeg) {
-    try {
-      return decode_all(open(path, format, VIPS_FAIL_ON_WARNING));
-    } catch (const vips::VError&) {
-      if (const std::string detail = take_libvips_error(); loses_pixels(detail)) {
-        refuse_damaged(format, detail);
-      }
-    }
+  try {
+    return decode_all(open(path, format, Reading::kPixels));
+  } catch (const vips::VError&) {
+    if (format != PhotoFormat::kJpeg) throw;
   }
-  return decode_all(open(path, format));
+  // The limit on the size comes before any decoding.
+  Opened opened = open(path, format, Reading::kPixelsDespiteWarnings);
+  if (!jpeg_has_all_pixels(path)) refuse_damaged(format);
+  return decode_all(std::move(opened));
 } catch (const vips::VError&) {
-  refuse_damaged(format, take_libvips_error());
+  refuse_damaged(format);
 }
 
 }  // namespace smalti::photo

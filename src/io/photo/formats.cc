@@ -49,6 +49,11 @@ std::string_view photo::format_name(PhotoFormat format) {
   return kCapacities[static_cast<int>(format)].name;
 }
 
+void photo::refuse_damaged(PhotoFormat format) {
+  throw InputError(
+      fmt::format("the {} is cut short, damaged or of an unknown kind", format_name(format)));
+}
+
 std::optional<PhotoFormat> photo_format_by_name(const std::filesystem::path& path) {
   std::string extension = path.extension();
   std::ranges::transform(extension, extension.begin(),

@@ -13,6 +13,9 @@ namespace smalti::photo {
 /// Such as "JPEG".
 std::string_view format_name(PhotoFormat format);
 
+/// Throws InputError.
+[[noreturn]] void refuse_damaged(PhotoFormat format);
+
 /// Throws InputError if the image is too large, for Smalti or for the machine.
 Samples allocate(const PhotoShape& shape);
 
@@ -23,11 +26,6 @@ StoredImage decode(const std::filesystem::path& path, PhotoFormat format);
 PhotoShape read_pfm_shape(const std::filesystem::path& path);
 Samples read_pfm(const std::filesystem::path& path);
 void write_pfm(const std::filesystem::path& path, ImageView<const float> image);
-
-/// T is std::uint8_t or std::uint16_t.
-template <class T>
-void write_png(const std::filesystem::path& path, ImageView<const T> image,
-               std::span<const std::uint8_t> profile);
 
 /// Converts a picture from the colours of this profile to sRGB, in place.
 void convert_to_srgb(ImageView<std::uint8_t> picture, std::span<const std::uint8_t> profile);

@@ -1,6 +1,7 @@
 #include "io/photo/libvips.h"
 
 #include <mutex>
+#include <string>
 
 #include "smalti/error.h"
 
@@ -12,17 +13,11 @@ void start_libvips() {
     g_log_set_handler(
         "VIPS", G_LOG_LEVEL_WARNING, [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {},
         nullptr);
-    if (VIPS_INIT("smalti") != 0) throw Error("cannot start libvips: " + take_libvips_error());
+    if (VIPS_INIT("smalti") != 0)
+      throw Error(std::string("cannot start libvips: ") + vips_error_buffer());
     vips_cache_set_max(0);
     vips_concurrency_set(1);
   });
-}
-
-std::string take_libvips_error() {
-  const GlibMemory log(vips_error_buffer_copy(), g_free);
-  std::string text = static_cast<const char*>(log.get());
-  text.erase(text.find_last_not_of('\n') + 1);
-  return text.substr(text.rfind('\n') + 1);
 }
 
 }  // namespace smalti::photo

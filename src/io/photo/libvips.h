@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <type_traits>
 
 #include "smalti/image.h"
@@ -15,11 +14,9 @@ namespace smalti::photo {
 using GlibMemory = std::unique_ptr<void, decltype(&g_free)>;
 
 /// Call it before anything else of libvips'. The library then keeps no results, prints no warnings
-/// and does each piece of work on one thread, since the job's own threads fill the cores.
+/// and does each piece of work on one thread, since the job's own threads fill the cores. Its
+/// log of errors is shared by all threads, and so says nothing certain of any one file.
 void start_libvips();
-
-/// What libvips last complained of, on one line. It has one log for all threads.
-std::string take_libvips_error();
 
 template <class T>
 constexpr VipsBandFormat kBandFormat = std::is_same_v<T, std::uint8_t>    ? VIPS_FORMAT_UCHAR

@@ -6,6 +6,7 @@
 #include "io/file_writer.h"
 #include "io/photo/formats.h"
 #include "io/photo/libvips.h"
+#include "io/png_encoder.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -51,7 +52,17 @@ void write_with_libvips(const fs::path& path, PhotoFormat format, ImageView<cons
   file.write(encoded->data, encoded->length);
   file.close();
 } catch (const vips::VError&) {
-  throw Error(fmt::format("cannot write {}: {}", path.string(), photo::take_libvips_error()));
+  throw Error(fmt::format("cannot write {}: the {} encoder failed", path.string(),
+                          photo::format_name(format)));
+}
+
+template <class T>
+void write_png(const fs::path& path, ImageView<const T> image,
+               std::span<const std::uint8_t> profile) {
+  FileWriter file(path);
+  encode_png(image, profile,
+             [&](const std::uint8_t* bytes, std::size_t count) { file.write(bytes, count); });
+  file.close();
 }
 
 template <class T>
@@ -62,7 +73,7 @@ void write(const fs::path& path, ImageView<const T> image, SampleType type,
   if constexpr (std::is_same_v<T, float>) {
     if (format == PhotoFormat::kPfm) return photo::write_pfm(path, image);
   } else {
-    if (format == PhotoFormat::kPng) return photo::write_png(path, image, profile);
+    if (format == PhotoFormat::kPng) return write_png(path, image, profile);
   }
   write_with_libvips(path, format, image, profile);
 }

@@ -6,5 +6,5 @@ smalti_library(video_io
           frame_pipeline.cc pixel_format.cc planar_sink.cc quantiser.cc rgb_converter.cc
           video_format.cc video_frame.cc video_reader.cc video_writer.cc
   PUBLIC smalti_core
-  PRIVATE smalti_files TBB::tbb)
+  PRIVATE smalti_files smalti_png TBB::tbb)
 target_include_directories(smalti_video_io SYSTEM PRIVATE ${ffmpeg_INCLUDE_DIRS})

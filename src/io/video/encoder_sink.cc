@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/execution.h"
+#include "io/png_encoder.h"
 #include "io/video/byte_stream.h"
 #include "io/video/frame_sink.h"
 #include "io/video/pixel_format.h"
@@ -74,6 +75,7 @@ class EncoderSink final : public FrameSink {
   void write(FrameTime time) override {
     frame_->pts = time.start;
     durations_.push_back(time.duration);
+    if (encoder_->codec_id == AV_CODEC_ID_PNG) return encode_as_png(*frame_);
     encode(frame_.get());
   }
 
@@ -105,7 +107,8 @@ class EncoderSink final : public FrameSink {
     encoder.color_trc = static_cast<AVColorTransferCharacteristic>(format.tags.transfer);
     encoder.chroma_sample_location = static_cast<AVChromaLocation>(format.tags.chroma_location);
     constexpr int kMostThreads = 16;
-    encoder.thread_count = std::min(thread_count(context), kMostThreads);
+    encoder.thread_count =
+        codec.id == AV_CODEC_ID_PNG ? 1 : std::min(thread_count(context), kMostThreads);
     if ((container_->oformat->flags & AVFMT_GLOBALHEADER) != 0) {
       encoder.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     }
@@ -126,11 +129,29 @@ class EncoderSink final : public FrameSink {
       const int status = ff().avcodec_receive_packet(encoder_.get(), packet.get());
       if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
       check(status);
-      packet->duration = durations_.front();
-      durations_.pop_front();
-      ff().av_packet_rescale_ts(packet.get(), encoder_->time_base, stream_->time_base);
-      check(ff().av_write_frame(container_.get(), packet.get()));
+      store(*packet);
     }
+  }
+
+  /// FFmpeg's own PNG encoder, which only describes the stream here, is as slow as FFV1.
+  void encode_as_png(const AVFrame& frame) {
+    const Owned<AVPacket> packet = own(ff().av_packet_alloc());
+    const PictureView picture{frame.data[0], frame.width, frame.height,
+                              descriptor(frame.format).nb_components, frame.linesize[0]};
+    encode_png(picture, {}, [&](const std::uint8_t* bytes, std::size_t count) {
+      check(ff().av_grow_packet(packet.get(), static_cast<int>(count)));
+      std::copy_n(bytes, count, packet->data + packet->size - count);
+    });
+    packet->pts = packet->dts = frame.pts;
+    packet->flags |= AV_PKT_FLAG_KEY;
+    store(*packet);
+  }
+
+  void store(AVPacket& packet) {
+    packet.duration = durations_.front();
+    durations_.pop_front();
+    ff().av_packet_rescale_ts(&packet, encoder_->time_base, stream_->time_base);
+    check(ff().av_write_frame(container_.get(), &packet));
   }
 
   ByteSink file_;

@@ -44,6 +44,7 @@ struct Avcodec {
   SMALTI_IMPORT(av_bsf_init);
   SMALTI_IMPORT(av_bsf_receive_packet);
   SMALTI_IMPORT(av_bsf_send_packet);
+  SMALTI_IMPORT(av_grow_packet);
   SMALTI_IMPORT(av_packet_alloc);
   SMALTI_IMPORT(av_packet_clone);
   SMALTI_IMPORT(av_packet_free);

@@ -49,9 +49,13 @@ const char* choose_encoder(std::string_view extension, const VideoFormat& format
   }
   if (extension == ".mov" && samples.alpha) return offer("qtrle");
   if (extension == ".mov" || extension == ".mp4") return h264;
-  // H.264 is several times as fast as FFV1, but FFmpeg's decoder gives its grey back as YUV.
-  if (extension == ".mkv" && h264 != nullptr && samples.model != ColourModel::kGrey) return h264;
-  return offer("ffv1");
+  if (extension != ".mkv") return offer("ffv1");
+  // Both are several times as fast as FFV1. FFmpeg's decoders give H.264's grey back as YUV, and
+  // PNG in the full range.
+  if (h264 != nullptr && samples.model != ColourModel::kGrey) return h264;
+  const bool png = samples.bits == 8 && samples.model != ColourModel::kYuv &&
+                   format.tags.range != ColourTags::Range::kLimited;
+  return offer(png ? "png" : "ffv1");
 }
 
 /// False if the container cannot hold the samples.

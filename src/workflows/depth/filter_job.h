@@ -1,6 +1,8 @@
 // What the bilateral and the depth job share: getting each frame to the filter and to the output.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <array>
 #include <functional>
 
@@ -43,6 +45,10 @@ struct FilterJob {
     report.height = output_format.height;
     report.frames = run_frames(steps, {"filtering", inputs.expected_frames()}, context);
     output.commit(report.warnings);
+    if (input.skipped().empty()) return;
+    report.warnings.push_back(fmt::format("skipped {} in {} with no still's name, such as {}",
+                                          input.skipped().size(), input.name(),
+                                          input.skipped().front()));
   }
 };
 

@@ -41,7 +41,7 @@ FrameSource::FrameSource(const Request& request, const Context& context)
   const std::optional<NumberPattern> pattern = NumberPattern::parse(path);
   if (fs::is_directory(status) && !is_standard_stream(path)) {
     kind_ = Kind::kFolder;
-    stills_ = list_folder(path);
+    stills_ = list_folder(path, skipped_);
   } else if (pattern && !fs::exists(status)) {
     kind_ = Kind::kSequence;
     stills_ = list_sequence(*pattern, name_);

@@ -44,6 +44,8 @@ class FrameSource {
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
   const std::vector<Still>& stills() const { return stills_; }
+  /// The names in a folder that are not those of stills.
+  const std::vector<std::string>& skipped() const { return skipped_; }
   std::vector<std::filesystem::path> files() const;
   /// Of the first frame. For stills, that of a video that could hold them, but floats have 32 bits.
   const VideoFormat& format() const { return format_; }
@@ -69,6 +71,7 @@ class FrameSource {
   std::string name_;
   Kind kind_ = Kind::kVideo;
   std::vector<Still> stills_;
+  std::vector<std::string> skipped_;
   std::unique_ptr<VideoReader> video_;
   std::filesystem::path video_file_;
   bool raw_ = false;

@@ -39,14 +39,19 @@ std::vector<Still> list_sequence(const NumberPattern& pattern, const std::string
   return stills;
 }
 
-std::vector<Still> list_folder(const fs::path& folder) {
+std::vector<Still> list_folder(const fs::path& folder, std::vector<std::string>& others) {
   std::vector<std::string> names = names_in(folder);
   std::ranges::sort(names, [](const std::string& a, const std::string& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });
   std::vector<Still> stills;
   for (const std::string& name : names) {
-    if (!name.starts_with('.') && photo_format_by_name(name)) stills.push_back({folder / name});
+    if (name.starts_with('.')) continue;
+    if (photo_format_by_name(name)) {
+      stills.push_back({folder / name});
+    } else {
+      others.push_back(name);
+    }
   }
   if (stills.empty()) {
     throw InputError(fmt::format("{} has no PNG, TIFF, PFM, JPEG or WebP files", folder.string()));

@@ -1,5 +1,7 @@
 // PNG, compressed by ISA-L in stripes that threads can share. Through libvips and zlib, even at the
 // fastest setting, writing a map takes longer than computing it.
+#include "io/png_encoder.h"
+
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zlib.h>
@@ -12,11 +14,9 @@
 #include <vector>
 
 #include "core/execution.h"
-#include "io/file_writer.h"
-#include "io/photo/formats.h"
 #include "smalti/error.h"
 
-namespace smalti::photo {
+namespace smalti {
 namespace {
 
 using Bytes = std::vector<std::uint8_t>;
@@ -30,15 +30,15 @@ void append_number(Bytes& bytes, std::uint32_t number) {
   for (const int shift : {24, 16, 8, 0}) bytes.push_back(number >> shift);
 }
 
-void write_chunk(FileWriter& file, std::string_view type, const Bytes& data) {
+void write_chunk(const ByteConsumer& write, std::string_view type, const Bytes& data) {
   Bytes head;
   append_number(head, data.size());
   for (const char letter : type) head.push_back(letter);
   Bytes tail;
   append_number(tail, crc32_gzip_refl(crc32_gzip_refl(0, &head[4], 4), data.data(), data.size()));
-  file.write(head.data(), head.size());
-  if (!data.empty()) file.write(data.data(), data.size());
-  file.write(tail.data(), tail.size());
+  write(head.data(), head.size());
+  if (!data.empty()) write(data.data(), data.size());
+  write(tail.data(), tail.size());
 }
 
 /// A part of a zlib stream that refers to no other, and ends on a whole byte.
@@ -133,8 +133,8 @@ Bytes profile_chunk(std::span<const std::uint8_t> profile) {
 }  // namespace
 
 template <class T>
-void write_png(const std::filesystem::path& path, ImageView<const T> image,
-               std::span<const std::uint8_t> profile) {
+void encode_png(ImageView<const T> image, std::span<const std::uint8_t> profile,
+                const ByteConsumer& write) {
   const int rows = std::max<int>(1, kStripeBytes / (sizeof(T) * image.width * image.channels));
   std::vector<Stripe> stripes((image.height + rows - 1) / rows);
   parallel_for(stripes.size(), [&](std::size_t i) {
@@ -154,18 +154,16 @@ void write_png(const std::filesystem::path& path, ImageView<const T> image,
   header.push_back(kColourTypes[image.channels - 1]);
   header.resize(header.size() + 3);  // The usual compression and filters, and no interlacing.
 
-  FileWriter file(path);
-  file.write(kSignature, sizeof kSignature);
-  write_chunk(file, "IHDR", header);
-  if (!profile.empty()) write_chunk(file, "iCCP", profile_chunk(profile));
-  for (const Stripe& stripe : stripes) write_chunk(file, "IDAT", stripe.packed);
-  write_chunk(file, "IEND", {});
-  file.close();
+  write(kSignature, sizeof kSignature);
+  write_chunk(write, "IHDR", header);
+  if (!profile.empty()) write_chunk(write, "iCCP", profile_chunk(profile));
+  for (const Stripe& stripe : stripes) write_chunk(write, "IDAT", stripe.packed);
+  write_chunk(write, "IEND", {});
 }
 
-template void write_png(const std::filesystem::path&, ImageView<const std::uint8_t>,
-                        std::span<const std::uint8_t>);
-template void write_png(const std::filesystem::path&, ImageView<const std::uint16_t>,
-                        std::span<const std::uint8_t>);
+template void encode_png(ImageView<const std::uint8_t>, std::span<const std::uint8_t>,
+                         const ByteConsumer&);
+template void encode_png(ImageView<const std::uint16_t>, std::span<const std::uint8_t>,
+                         const ByteConsumer&);
 
-}  // namespace smalti::photo
+}  // namespace smalti
