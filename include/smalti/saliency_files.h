@@ -57,7 +57,8 @@ struct SaliencyItem {
   int width = 0;
   int height = 0;
   std::optional<std::int64_t> frames;  ///< Set for a video.
-  /// One for a photo. For a video, one a frame if `per_frame` is set, and otherwise none.
+  /// One for a photo. For a video, one a frame if `per_frame`, `aspect` or `energy` is set or
+  /// there is no output, and otherwise none.
   std::vector<SaliencyFinding> findings;
 };
 

@@ -414,3 +414,12 @@ def test_a_failed_write_leaves_nothing(tmp_path, guide, output):
     assert done.returncode == 1
     assert "File too large" in done.stderr
     assert list(tmp_path.iterdir()) == [depth]
+
+
+def test_the_last_frame_of_mpeg2_has_the_quantiser_of_the_stream(tmp_path):
+    depth, colour = scene()
+    coded = encode(tmp_path / "d.ts", depth, "yuv420p", "-c:v", "mpeg2video", "-q:v", 16)
+    guide = encode(tmp_path / "c.mkv", colour, "rgb24")
+    found = summary("depth", coded, "--guide", guide, "-o", tmp_path / "out.mkv")
+    assert found["strength_source"] == "stream"
+    assert found["qp"] == pytest.approx(34, abs=1)

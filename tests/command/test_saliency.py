@@ -185,7 +185,6 @@ def test_a_photo_past_the_limit_is_refused_by_its_header(tmp_path):
 @pytest.mark.parametrize(
     ("options", "saying"),
     [
-        ([], "nothing is asked for"),
         (["-o", "photo.png", "--force"], "it is the input"),
         (["-o", "old.png", "--prior", "old.png", "--force"], "it is the input"),
         (["-o", "new.png", "--mask", "old.png"], "--force"),

@@ -102,3 +102,16 @@ def test_outputs_that_cannot_hold_it_are_refused(clip, tmp_path, options, saying
     assert done.returncode == 2
     assert saying in done.stderr
     assert names(tmp_path) == []
+
+
+def test_a_video_needs_no_video_name(clip, maps, tmp_path):
+    (tmp_path / "clip").write_bytes(clip.read_bytes())
+    summary("saliency", tmp_path / "clip", "-o", tmp_path / "map.mkv")
+    assert np.array_equal(decode(tmp_path / "map.mkv"), maps)
+
+
+def test_with_no_output_the_boxes_are_reported(clip, tmp_path):
+    photo, video = summary("saliency", save(tmp_path / "a.png", FRAMES[0]), clip)["results"]
+    assert len(video["per_frame"]) == len(FRAMES)
+    for found in (photo, video["per_frame"][0]):
+        assert found["box"]["x"] == pytest.approx(60, abs=3)

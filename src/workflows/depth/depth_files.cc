@@ -107,13 +107,14 @@ class DepthJob {
     const std::string guide_name = frame_name(colour(), slot.frames[guide_ ? 1 : 0]);
     const PictureView guide = slot.picture.view().crop(
         part_of(slot.picture.width(), slot.picture.height(), guide_part_, guide_name));
+    // FFmpeg gives none for the last frame of MPEG-1 and 2.
+    if (slot.stream_qp) stream_qp_ = slot.stream_qp;
     const auto run_filter = [&]<class T>(const Image<T>& depth) {
       if (slot.frames[0].index == 0) {
         report_.input_width = depth.width();
         report_.input_height = depth.height();
       }
-      const DepthFrame<T> frame{depth, guide, slot.stream_qp,
-                                coded_bits(depth_, slot.plane.depth())};
+      const DepthFrame<T> frame{depth, guide, stream_qp_, coded_bits(depth_, slot.plane.depth())};
       return filter_.next(frame, reshape<T>(slot.result.samples, guide.width, guide.height, 1));
     };
     try {
@@ -137,6 +138,7 @@ class DepthJob {
   std::unique_ptr<FrameSource> guide_;
   Part depth_part_ = Part::kWhole;
   Part guide_part_ = Part::kWhole;
+  std::optional<double> stream_qp_;
   Mean qp_;
   Mean noise_;
   DepthReport report_;

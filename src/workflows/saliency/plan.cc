@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "io/number_pattern.h"
 #include "io/photo/photo_folder.h"
 #include "io/video/video_format.h"
 #include "smalti/error.h"
@@ -86,6 +87,15 @@ bool names_folder(const std::string& output, bool batch) {
   return batch;
 }
 
+/// Where the name does not tell, as with a pipe or a GIF, the outputs do.
+bool is_video(const fs::path& input, const SaliencyOutputs& outputs) {
+  if (has_video_name(input)) return true;
+  if (photo_format_by_name(input) || photo_format_by_content(input)) return false;
+  return std::ranges::any_of(kEachOutput, [&](auto output) {
+    return has_video_name(outputs.*output) || NumberPattern::parse(outputs.*output);
+  });
+}
+
 fs::path find_prior(const PhotoFolder& priors, const std::string& folder, const fs::path& input,
                     const std::string& result_stem) {
   for (const std::string& stem : {result_stem, input.stem().string()}) {
@@ -119,7 +129,7 @@ Plan make_plan(const SaliencyFiles& files, SaliencyReport& report) {
   }
 
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    Task task{inputs[i], has_video_name(inputs[i]), files.outputs};
+    Task task{inputs[i], is_video(inputs[i], files.outputs), files.outputs};
     const std::string name = stems[i] + (task.video ? ".mkv" : ".png");
     for (const auto output : in_folders)
       task.outputs.*output = fs::path(task.outputs.*output) / name;

@@ -96,11 +96,6 @@ class Runner {
 void check_request(SaliencyFiles files, SaliencyOptions options) {
   validate(option_table(files));
   validate(option_table(options));
-  const auto wanted = [&](auto output) { return !(files.outputs.*output).empty(); };
-  if (std::ranges::none_of(kEachOutput, wanted) && !files.aspect && !files.energy &&
-      !files.per_frame) {
-    throw InputError("nothing is asked for: give --output, --mask, --cutout, --crop or --aspect");
-  }
   for (const auto output : kEachOutput) {
     const std::string& path = files.outputs.*output;
     const auto same = [&](auto other) { return other != output && files.outputs.*other == path; };

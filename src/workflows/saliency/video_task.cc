@@ -58,7 +58,8 @@ Done run_video_task(const Task& task, const Job& job, const Context& context) {
   }
 
   Done done{{task.input, task.outputs, format.width, format.height}};
-  const bool reported = job.files.per_frame || job.files.aspect || job.files.energy;
+  const bool writes = std::ranges::any_of(writers, &std::optional<ResultFrames>::has_value);
+  const bool reported = !writes || job.files.per_frame || job.files.aspect || job.files.energy;
   Context silent = context;
   silent.progress = nullptr;
   VideoSaliency method(job.options);
