@@ -8,9 +8,3 @@ smalti_library(bilateral
           $<TARGET_OBJECTS:smalti_bilateral_bytes>
   PUBLIC smalti_core
   PRIVATE smalti_simd)
-
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # Partial redundancy elimination makes g++ 12 keep two copies of each running sum, and spill them.
-  set_source_files_properties(byte_filter.cc float_filter.cc
-                              PROPERTIES COMPILE_OPTIONS -fno-tree-pre)
-endif()

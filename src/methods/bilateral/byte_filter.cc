@@ -4,6 +4,8 @@
 // 64 weights, and a dot product adds a digit of four weighted samples to each pixel's sum. Samples
 // are signed, with 128 taken off, as the dot product needs.
 
+#include "methods/bilateral/tuning.h"
+// The line above must stay first.
 #include <algorithm>
 #include <vector>
 

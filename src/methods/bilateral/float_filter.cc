@@ -1,4 +1,6 @@
 // The direct filter with sums in floats. A tile takes the fastest kernel that is right for it.
+#include "methods/bilateral/tuning.h"
+// The line above must stay first.
 #include <algorithm>
 #include <optional>
 

@@ -90,9 +90,9 @@ void fill_plane(const Raster& raster, Image<Cell>& plane, const Convert& convert
 
 void fill_levels(const Raster& guide, int channel, const Bins& bins, Image<std::uint16_t>& levels) {
   const double scale = bins.phases / bins.width;
-  std::vector<std::uint16_t> codes;
+  std::vector<std::uint16_t> codes(static_cast<std::size_t>(bins.count) * bins.phases);
   for (int i = 0; i < bins.count * bins.phases; ++i) {
-    codes.push_back((i / bins.phases << Bins::kPhaseBits) + i % bins.phases);
+    codes[i] = (i / bins.phases << Bins::kPhaseBits) + i % bins.phases;
   }
   const auto last = static_cast<double>(codes.size() - 1);
   fill_plane(guide, levels, [&, scale, last](const auto* pixel, const std::uint16_t&) {

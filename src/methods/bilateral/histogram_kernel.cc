@@ -1,6 +1,7 @@
 // Sliding the histograms. All that slides is whole numbers, so tiles change no result.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -79,7 +80,7 @@ class Counts {
         digits[1].push_back(static_cast<std::int16_t>(std::round((value * scale - whole) * kOne)));
       }
     }
-    std::vector<std::int16_t> digits[2];
+    std::array<std::vector<std::int16_t>, 2> digits;
   };
   struct Sums {
     float weight;
