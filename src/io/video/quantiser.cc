@@ -17,10 +17,16 @@ namespace {
 
 constexpr char kLabel[] = "smalti.qp";
 
+/// As av_video_enc_params_block(), whose assertion would need FFmpeg to be linked in a debug build.
+const AVVideoBlockParams* block_of(const AVVideoEncParams& coding, std::size_t index) {
+  return reinterpret_cast<const AVVideoBlockParams*>(
+      reinterpret_cast<const char*>(&coding) + coding.blocks_offset + index * coding.block_size);
+}
+
 double mean_quantiser(AVVideoEncParams& coding) {
   double sum = 0;
   for (unsigned i = 0; i < coding.nb_blocks; ++i) {
-    sum += av_video_enc_params_block(&coding, i)->delta_qp;
+    sum += block_of(coding, i)->delta_qp;
   }
   return coding.qp + sum / std::max(coding.nb_blocks, 1U);
 }
