@@ -2,12 +2,14 @@
 #pragma once
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/variant.h>
 
 #include <algorithm>
 #include <climits>
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <variant>
 
 #include "core/image_checks.h"
 #include "smalti/error.h"
@@ -18,6 +20,10 @@ namespace smalti::python {
 /// Indexed by row, column and channel. The samples of each row are dense.
 template <class T>
 using ImageArray = nanobind::ndarray<T, nanobind::ndim<3>, nanobind::device::cpu>;
+
+/// Of any type of sample that the filters take.
+using AnyImage = std::variant<ImageArray<const std::uint8_t>, ImageArray<const std::uint16_t>,
+                              ImageArray<const float>>;
 
 template <class T>
 ImageView<T> view_of(const ImageArray<T>& array, std::string_view what) {
@@ -30,11 +36,18 @@ ImageView<T> view_of(const ImageArray<T>& array, std::string_view what) {
           static_cast<int>(std::min<std::int64_t>(length(2), INT_MAX)), array.stride(0)};
 }
 
+/// A view of `array`, which must outlive it, and be writable and of the input's type.
+template <class T>
+ImageView<T> output_view(nanobind::handle array, const ImageView<const T>& /*input*/) {
+  return view_of(nanobind::cast<ImageArray<T>>(array, /*convert=*/false), "the output");
+}
+
 /// The array takes over the samples. It has two dimensions if there is one channel.
 template <class T>
 nanobind::object to_array(Image<T> image) {
   auto* owned = new Image<T>(std::move(image));
-  const nanobind::capsule owner(owned, [](void* data) noexcept { delete static_cast<Image<T>*>(data); });
+  const nanobind::capsule owner(owned,
+                                [](void* data) noexcept { delete static_cast<Image<T>*>(data); });
   const std::size_t shape[] = {static_cast<std::size_t>(owned->height()),
                                static_cast<std::size_t>(owned->width()),
                                static_cast<std::size_t>(owned->channels())};

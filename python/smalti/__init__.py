@@ -1,6 +1,8 @@
 """Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
 
 from . import _core
+from ._bilateral import BilateralOptions, bilateral
+from ._depth import DepthFilter, DepthOptions, DepthSummary, filter_depth
 from ._nuclei import Nuclei, NucleiOptions, detect_nuclei, detect_nuclei_in_detail
 from ._saliency import (
     Box,
@@ -16,7 +18,11 @@ from ._saliency import (
 from ._synthesis import Synthesis, SynthesisOptions, synthesize, synthesize_in_detail
 
 __all__ = [
+    "BilateralOptions",
     "Box",
+    "DepthFilter",
+    "DepthOptions",
+    "DepthSummary",
     "Nuclei",
     "NucleiOptions",
     "Saliency",
@@ -26,9 +32,11 @@ __all__ = [
     "Synthesis",
     "SynthesisOptions",
     "VideoSaliency",
+    "bilateral",
     "detect_nuclei",
     "detect_nuclei_in_detail",
     "devices",
+    "filter_depth",
     "find_object",
     "saliency",
     "superpixels",

@@ -133,14 +133,14 @@ TEST(DirectBytes, HoldsForALonePixelOfAnyContrast) {
     for (const double sigma : {12.0, 25.0, 27.0, 45.0}) {
       for (double contrast = 4 * sigma; contrast < 5.3 * sigma; contrast += sigma / 6) {
         const auto level = static_cast<int>(contrast);
-        const auto image = make_image<Byte>(33, 33, channels, [&](int x, int y, int c) {
-          return x == 16 && y == 16 && c == 0 ? 255 - level : 255;
+        const auto image = make_image<Byte>(16, 16, channels, [&](int x, int y, int c) {
+          return x == 0 && y == 0 && c == 0 ? 255 - level : 255;
         });
         const double others = (31 * 31 - 1) * std::exp(-0.5 * level * level / (sigma * sigma));
         const BilateralOptions options{
             .radius = kRadius, .sigma_range = sigma, .spatial = Falloff::kFlat};
         on_every_target([&] {
-          EXPECT_NEAR(filtered(image, options)(16, 16), 255 - level / (1 + others), 1)
+          EXPECT_NEAR(filtered(image, options)(0, 0), 255 - level / (1 + others), 1)
               << "sigma " << sigma << ", contrast " << level;
         });
       }
@@ -165,13 +165,21 @@ TEST(DirectBytes, HoldsForSeededOptions) {
   }
 }
 
+TEST(DirectFloats, DoNotDriftInALargeWindow) {
+  const auto image =
+      make_image<std::uint16_t>(3, 2, 1, [](int x, int y, int) { return x == y ? 0 : 65535; });
+  for (const double sigma : {3e4, 4.6e4, 7e4}) {
+    expect_equation(image, image, {.radius = 100, .sigma_range = sigma, .spatial = Falloff::kFlat});
+  }
+}
+
 TEST(DirectFloats, GiveNoWeightToWhatIsNotFinite) {
   for (const int channels : {1, 3, 4}) {
     auto image = patches<float>(40, 160, channels);
     auto guide = patches<float>(40, 160, 3, 2);
     image(0, 0) = NAN;
-    image(17, 53, channels - 1) = INFINITY;  // Where two tiles meet.
-    image(18, 54) = -INFINITY;
+    image(17, 79, channels - 1) = INFINITY;  // Where two tiles meet.
+    image(18, 80) = -INFINITY;
     guide(39, 159, 1) = NAN;
     guide(9, 9, 2) = INFINITY;
     expect_equation(image, image, {.radius = 2});

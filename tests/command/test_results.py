@@ -25,7 +25,11 @@ def test_the_demo(demo):
     folder, result = demo
     assert result["synth"]["mae"] < 45
     assert result["synth"]["bone_dice"] > 0.97
-    assert (folder / "synthesis.png").read_bytes().startswith(b"\x89PNG")
+    assert result["saliency"]["mean_f_thesis"] > 0.95
+    assert result["depth"]["coded"]["psnr_after"] > result["depth"]["coded"]["psnr_before"]
+    assert result["nuclei"]["f1"] > 0.95
+    for name in ("synthesis", "saliency", "depth", "nuclei"):
+        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_default_beats_the_paper_preset(study, original):

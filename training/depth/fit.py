@@ -1,7 +1,7 @@
 """Fits the depth filters' weights to the Middlebury scenes, and writes weights.cc.
 
     ninja -C build smalti_depth_training
-    python training/depth/fit.py DATA/depth [--cross-validate]
+    python training/depth/fit.py DATA/depth [--cross-validate] [--effort SHARE]
 
 It needs ffmpeg with libx264 and libx265. With --cross-validate it writes nothing: it fits to every
 other scene, measures the rest, and then exchanges the two halves.
@@ -49,8 +49,8 @@ TIGHT = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (2, 0), (0, 2)])
 SKEW = np.array([(1, 1), (1, -1), (2, 1), (1, -2), (1, 3), (3, -1)])
 # The taps of each pass, the steps and the rate.
 NETWORKS = {
-    "Fast": ([NEAR, 3 * WIDE, WIDE, TIGHT], 16000, 0.008),
-    "High": ([NEAR, 3 * WIDE, 2 * SKEW, NEAR, 2 * WIDE, SKEW, WIDE, TIGHT], 16000, 0.005),
+    "Fast": ([3 * WIDE, NEAR, 2 * SKEW, TIGHT], 24000, 0.006),
+    "High": ([NEAR, 3 * WIDE, 3 * SKEW, NEAR, 2 * WIDE, SKEW, WIDE, TIGHT], 20000, 0.004),
     "Enlarging": ([WIDE, 2 * WIDE, SKEW, TIGHT], 10000, 0.006),
 }
 
@@ -77,13 +77,19 @@ def coded_examples(scenes: list[Scene]) -> list[Example]:
             varied = [vary(scene, SIZE, rng, 0.12) for scene in scenes * count]
             maps = code([scene.truth for scene in varied], qp, codec)
             examples += [coded(*pair, qp) for pair in zip(varied, maps, strict=True)]
+    # A predicted frame may be far better than its quantiser says.
+    for qp in (4, 16, 24, 32):
+        varied = [vary(scene, SIZE, rng, 0.12) for scene in scenes * 2]
+        maps = code([scene.truth for scene in varied], qp, "x264")
+        told = rng.integers(qp + 6, 52, len(maps)).tolist()
+        examples += [coded(*triple) for triple in zip(varied, maps, told, strict=True)]
     return examples
 
 
 def shrunk_examples(scenes: list[Scene]) -> list[Example]:
     rng = np.random.default_rng(2)
     return [
-        shrunk(vary(scene, SIZE, rng, 0.05), factor, rng.random() < 0.2)
+        shrunk(vary(scene, SIZE, rng, 0.12), factor, rng.random() < 0.2)
         for factor in (2, 3, 4, 4, 4, 6, 8, 8, 8, 12, 16)
         for scene in scenes * 7
     ]
@@ -122,7 +128,7 @@ def cross_validate_damage(rows: Array, folders: list[Path]) -> None:
         for folder in folders[half::2]:
             tests = np.array([[0, 0, *evidence(read(folder / name))] for name in names])
             found.append(damage.predict(layers, tests)[1])
-    qps, odds = np.moveaxis(found, 2, 0)
+    qps, odds = np.moveaxis(np.array(found), 2, 0)
     print(f"Damage, clean and at QP {QPS}: estimate {(30 + 10 * qps.mean(0)).round(1)}")
     print(f"  deviation {(10 * qps.std(0)).round(1)}")
     print(f"  log odds of coding from {odds.min(0).round(1)} to {odds.max(0).round(1)}")
@@ -152,8 +158,8 @@ def write(networks: dict[str, network.Network], layers: list[Array]) -> None:
         )
     tables.append(floats("kDamage", np.append(*layers)))
     lines = [
-        "// Written by training/depth/fit.py, from the Middlebury stereo scenes of Scharstein, Szeliski,",
-        "// Pal, Hirschmueller and others.",
+        "// Written by training/depth/fit.py, from the Middlebury stereo scenes of Scharstein,",
+        "// Szeliski, Pal, Hirschmueller and others.",
         '#include "methods/depth/weights.h"\n',
         "namespace smalti::depth {\nnamespace {\n\n// clang-format off",
         *tables,
@@ -171,7 +177,10 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path, help="the folder that holds middlebury*/")
     parser.add_argument("--cross-validate", action="store_true")
+    parser.add_argument("--effort", type=float, default=1, help="multiplies the networks' steps")
     arguments = parser.parse_args()
+    for name, (taps, steps, rate) in NETWORKS.items():
+        NETWORKS[name] = taps, round(steps * arguments.effort), rate
     folders = sorted(arguments.data.glob("middlebury*/*"))
     if len(folders) < 2:
         parser.error(f"{arguments.data} has too few Middlebury scenes")

@@ -28,7 +28,9 @@ namespace {
 constexpr double kLeastQp = 10;
 /// A stream's quantiser is believed up to this far above the estimate. Predicted frames inherit
 /// most of their pixels from frames that were coded more finely.
-constexpr double kStreamMargin = 6;
+constexpr double kStreamMargin = 1;
+/// Estimates below this are often too high, and there is next to nothing to gain.
+constexpr double kLeastEstimate = 19;
 /// Sensor depth's median distance counts as this many levels of 8 bits.
 constexpr float kMedianLevels = 100;
 
@@ -92,6 +94,7 @@ class DepthFilter::State {
   }
 
   void reset() {
+    coded_ = false;
     has_history_ = false;
     aligned_.reset();
   }
@@ -105,7 +108,11 @@ class DepthFilter::State {
     if (shape.sensor()) {
       summary.invalid = count_invalid(frame.depth);
       const ImageView<const float> result = filter_sensor(frame.depth, frame.guide, summary);
-      store_readings(result, frame.depth, grid(frame.guide), options_.fill, out, workers_);
+      ImageView<const T> input = frame.depth;
+      const bool in_place =
+          !shape.enlarges() && input.data == out.data && input.stride == out.stride;
+      if (!in_place && overlap<T>(input, out)) input = copied(input, spare_.view());
+      store_readings(result, input, grid(frame.guide), options_.fill, out, workers_);
     } else {
       choose_qp(frame.depth, frame.stream_qp, summary);
       Source depth = frame.depth;
@@ -168,8 +175,7 @@ class DepthFilter::State {
     return small_guide_;
   }
 
-  void choose_qp(const Source& depth, std::optional<double> stream_qp,
-                 DepthSummary& summary) const {
+  void choose_qp(const Source& depth, std::optional<double> stream_qp, DepthSummary& summary) {
     if (options_.qp) {
       summary = {DepthStrengthSource::kOption, options_.qp};
       return;
@@ -179,7 +185,10 @@ class DepthFilter::State {
       summary = {DepthStrengthSource::kStream,
                  std::clamp(*stream_qp, 0.0, damage.qp + kStreamMargin)};
     } else {
-      summary = {DepthStrengthSource::kEstimate, damage.coded ? damage.qp : 0};
+      // Motion carries the grid of blocks away, so later frames may show it too faintly.
+      coded_ = coded_ || damage.coded;
+      summary = {DepthStrengthSource::kEstimate,
+                 coded_ && damage.qp >= kLeastEstimate ? damage.qp : 0};
     }
   }
 
@@ -205,7 +214,7 @@ class DepthFilter::State {
       copy(depth, restored, workers_);
     }
     if (direct) return;
-    average_in_time(colours, {.sigma = unit});
+    average_in_time(colours, {.sigma = 0.4F * unit});
     if (shape_.enlarges()) {
       enlarge(colours, guide, level, out);
     } else {
@@ -223,25 +232,29 @@ class DepthFilter::State {
     const float level = noise.median / kMedianLevels;
     const PictureView colours = small_guide(std::as_const(work_).view(), guide, level);
     const bool paper = options_.preset == Preset::kPaper;
+    const auto fill = [&] {
+      if (summary.invalid > 0) fill_holes(work_.view(), colours, noise.median, spare_.view());
+    };
 
     if (!paper && options_.strength > 0) {
       land_flying_pixels(work_, colours, noise, spare_.view(), workers_);
       std::swap(work_, spare_);
     }
-    if (options_.fill && summary.invalid > 0) fill_holes(work_.view(), colours, spare_.view());
+    if (options_.fill) fill();
     if (paper && options_.strength > 0) {
       filter_sensor_hypotheses(colours, noise);
     } else if (noise.sigma > 0) {
       smooth(work_, colours, noise, 1, spare_.view(), workers_);
       Noise rest = noise;
-      rest.sigma *= 0.6F;
+      rest.sigma *= 0.5F;
       smooth(spare_, colours, rest, 2, work_.view(), workers_);
     }
-    average_in_time(colours, noise);
+    // Smooth errors, which the meter cannot see, flicker too.
+    average_in_time(colours, {1.5F * noise.sigma, noise.median, noise.power});
     if (!shape_.enlarges()) return work_;
 
     // The network knows no holes. Those that are to stay are put back at the end.
-    if (!options_.fill && summary.invalid > 0) fill_holes(work_.view(), colours, spare_.view());
+    if (!options_.fill) fill();
     enlarge(colours, guide, level, Target{enlarged_.view()});
     keep_to_surfaces(work_, grid(guide), enlarged_.view(), workers_);
     return enlarged_;
@@ -286,6 +299,7 @@ class DepthFilter::State {
   NoiseMeter meter_;
   Shape shape_;
   std::optional<Grid> aligned_;
+  bool coded_ = false;  ///< A frame has clearly been through a codec.
   bool has_history_ = false;
 
   // At the depth's size. Each step leaves its result in work_.
