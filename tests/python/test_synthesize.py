@@ -139,6 +139,7 @@ def test_threads_can_call_at_once():
 
 def test_ctrl_c_stops_a_long_job():
     # It would run for hours, and the timer's thread only runs if the GIL is released.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     volume = atlas((96, 96, 96))[0]
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
