@@ -146,7 +146,8 @@ TEST(Saliency, BoxesAllOfAProductOnWhite) {
 }
 
 TEST(Saliency, BoxesAProductThatIsTinyOrNearlyFillsThePicture) {
-  for (const Rectangle box : {Rectangle{700, 80, 14, 12}, Rectangle{40, 30, 720, 540}}) {
+  for (const Rectangle box : {Rectangle{700, 80, 14, 12}, Rectangle{396, 296, 8, 8},
+                              Rectangle{411, 283, 6, 9}, Rectangle{40, 30, 720, 540}}) {
     const Picture picture = draw(800, 600, 3, [&](int x, int y, int c) {
       const bool inside =
           x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;

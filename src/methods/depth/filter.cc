@@ -73,7 +73,7 @@ Shape checked_shape(const DepthFrame<T>& frame, ImageView<T> out, const DepthOpt
   if (bits == 0 && options.qp) {
     throw InputError(
         "qp is for coded depth, and 16-bit or float samples are taken for a sensor's; if a codec "
-        "made them, say with bits how many it had");
+        "made them, give the option bits (--bits) with how many it had");
   }
   if (frame.stream_qp && !std::isfinite(*frame.stream_qp)) {
     throw InputError("the stream's qp is not a number");

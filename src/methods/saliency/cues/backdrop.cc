@@ -1,6 +1,7 @@
 #include "methods/saliency/cues/backdrop.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -31,6 +32,34 @@ std::vector<FixedLab> sample_border(const LabImage& lab) {
   return colours;
 }
 
+/// Scales the map down on the backdrop that can be reached from the border. What the object
+/// encloses may be part of it, such as a white label.
+void clear_outside(Image<float>& differences, float kept, ImageView<std::uint8_t> map) {
+  std::vector<std::array<int, 2>> pending;
+  const auto visit = [&](int x, int y) {
+    if (x < 0 || y < 0 || x >= map.width || y >= map.height || differences(x, y) >= kSame) return;
+    differences(x, y) = kSame;
+    map(x, y) = static_cast<std::uint8_t>(kept * static_cast<float>(map(x, y)));
+    pending.push_back({x, y});
+  };
+  for (int x = 0; x < map.width; ++x) {
+    visit(x, 0);
+    visit(x, map.height - 1);
+  }
+  for (int y = 0; y < map.height; ++y) {
+    visit(0, y);
+    visit(map.width - 1, y);
+  }
+  while (!pending.empty()) {
+    const auto [x, y] = pending.back();
+    pending.pop_back();
+    visit(x, y - 1);
+    visit(x, y + 1);
+    visit(x - 1, y);
+    visit(x + 1, y);
+  }
+}
+
 }  // namespace
 
 float mark_off_backdrop(const LabImage& lab, ImageView<std::uint8_t> map) {
@@ -47,14 +76,17 @@ float mark_off_backdrop(const LabImage& lab, ImageView<std::uint8_t> map) {
       ramp(static_cast<float>(same) / static_cast<float>(border.size()), 0.8F, 0.9F);
   if (plain == 0) return 0;
   int most = 0;
+  Image<float> differences(map.width, map.height);
   for (int y = 0; y < map.height; ++y) {
     for (int x = 0; x < map.width; ++x) {
-      const auto value = static_cast<int>(
-          255 * plain * ramp(difference(lab.at(x, y), backdrop), 3 * kSame, 6 * kSame));
+      differences(x, y) = difference(lab.at(x, y), backdrop);
+      const auto value =
+          static_cast<int>(255 * plain * ramp(differences(x, y), 3 * kSame, 6 * kSame));
       map(x, y) = static_cast<std::uint8_t>(std::max<int>(map(x, y), value));
       most = std::max(most, value);
     }
   }
+  clear_outside(differences, 1 - plain, map);
   return static_cast<float>(most) / 255;
 }
 

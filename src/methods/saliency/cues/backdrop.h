@@ -8,8 +8,8 @@
 namespace smalti::salient {
 
 /// If the picture's border is one colour, raises the map to 255 on every pixel that is clearly
-/// another: however thin, small or far from the centre. Returns the greatest value that it gave,
-/// from 0 to 1.
+/// another: however thin, small or far from the centre. Clears it on the backdrop round them.
+/// Returns the greatest value that it gave, from 0 to 1.
 float mark_off_backdrop(const LabImage& lab, ImageView<std::uint8_t> map);
 
 }  // namespace smalti::salient
