@@ -38,10 +38,14 @@ void run_job(const Context& context, const std::function<void()>& job) {
   tbb::task_arena(threads).execute(job);
 }
 
+void require_processor(std::string_view method, const Context& context) {
+  if (context.device == "cpu") return;
+  reject_option("device", fmt::format("cpu for {}", method), context.device);
+}
+
 void run_on_processor(std::string_view method, const Context& context,
                       const std::function<void()>& job) {
-  if (context.device != "cpu")
-    reject_option("device", fmt::format("cpu for {}", method), context.device);
+  require_processor(method, context);
   run_job(context, job);
 }
 

@@ -17,7 +17,10 @@ int thread_count(const Context& context);
 /// Runs a job within the context's thread budget, which every parallel_for inside it shares.
 void run_job(const Context& context, const std::function<void()>& job);
 
-/// run_job() for a method that has no GPU kernels. Throws InputError if the context asks for a GPU.
+/// For a method that has no GPU kernels. Throws InputError if the context asks for a GPU.
+void require_processor(std::string_view method, const Context& context);
+
+/// require_processor(), then run_job().
 void run_on_processor(std::string_view method, const Context& context,
                       const std::function<void()>& job);
 

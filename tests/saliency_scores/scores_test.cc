@@ -1,4 +1,3 @@
-#include <hwy/highway.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +6,7 @@
 
 #include "saliency_scores/reference.h"
 #include "support/expect.h"
+#include "support/targets.h"
 
 namespace smalti {
 namespace {
@@ -38,12 +38,10 @@ std::vector<double> figures(const SaliencyScores& s) {
 
 void expect_reference(ImageView<const std::uint8_t> map, ImageView<const std::uint8_t> truth) {
   const std::vector<double> expected = figures(reference_scores(map, truth));
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  on_every_target([&] {
     EXPECT_THAT(figures(score_saliency(map, truth)), Pointwise(DoubleNear(1e-6), expected))
-        << map.width << " x " << map.height << " on " << hwy::TargetName(target);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+        << map.width << " x " << map.height;
+  });
 }
 
 TEST(SaliencyScores, MatchTheDefinitionsOnRandomImages) {

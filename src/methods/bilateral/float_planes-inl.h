@@ -18,6 +18,7 @@
 #include "methods/bilateral/direct.h"
 #include "methods/bilateral/pixels-inl.h"
 #include "methods/bilateral/vector_buffer.h"
+#include "simd/lab-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
@@ -161,13 +162,6 @@ inline Vector srgb_to_linear(Vector v) {
   return hn::IfThenElse(hn::Gt(v, knee), power(base, 2.4F), hn::Mul(v, hn::Set(d, 1 / 12.92F)));
 }
 
-inline Vector lab_curve(Vector t) {
-  const Floats d;
-  const Vector knee = hn::Set(d, 216.0F / 24389);
-  return hn::IfThenElse(hn::Gt(t, knee), power(hn::Max(t, knee), 1.0F / 3),
-                        hn::MulAdd(t, hn::Set(d, 841.0F / 108), hn::Set(d, 4.0F / 29)));
-}
-
 /// A weighted mean that leaves grey exactly as it is.
 HWY_INLINE Vector mix(const Vector (&rgb)[3], float red, float blue) {
   const Floats d;
@@ -189,10 +183,7 @@ inline void convert_colours(const DirectJob& job, const float* from, int count, 
     if (job.space == WeightSpace::kLab) {
       const Vector not_finite = hn::Mul(mix(v, 1, 1), hn::Zero(d));
       for (Vector& channel : v) channel = srgb_to_linear(hn::Mul(channel, hn::Set(d, 1 / white)));
-      // XYZ over those of D65.
-      const Vector fx = lab_curve(mix(v, 0.4339499F, 0.1898403F));
-      const Vector fy = lab_curve(mix(v, 0.2126729F, 0.0721750F));
-      const Vector fz = lab_curve(mix(v, 0.0177566F, 0.8727755F));
+      const auto [fx, fy, fz] = smalti::HWY_NAMESPACE::perceived_xyz(v[0], v[1], v[2]);
       out[0] = hn::MulAdd(fy, hn::Set(d, 1.16F * white), not_finite);
       out[1] = hn::Mul(hn::Sub(fx, fy), hn::Set(d, 5 * white));
       out[2] = hn::Mul(hn::Sub(fy, fz), hn::Set(d, 2 * white));

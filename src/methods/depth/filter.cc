@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/execution.h"
 #include "core/image_checks.h"
 #include "core/memory.h"
 #include "methods/depth/damage.h"
@@ -90,7 +91,7 @@ class DepthFilter::State {
       : options_(options), context_(std::move(context)), workers_(context_) {
     check_options(options_);
     validate(option_table(context_));
-    if (context_.device != "cpu") throw InputError("the depth filters run on the cpu only");
+    require_processor("the depth filters", context_);
   }
 
   void reset() {

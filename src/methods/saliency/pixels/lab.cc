@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "methods/saliency/pixels/rgb-inl.h"
+#include "simd/lab-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
@@ -22,25 +23,6 @@ HWY_INLINE Floats linear_light(Floats value) {
   return hn::IfThenElse(hn::Lt(value, all(11.0F)), hn::Mul(t, all(1 / 12.92F)), power);
 }
 
-/// Lab's curve: a cube root with a straight foot.
-HWY_INLINE Floats perceived(Floats t) {
-  constexpr float kKnee = 216.0F / 24389;
-  const Floats x = hn::Max(t, all(kKnee));
-  // A float's bits are nearly its logarithm, which gives x^(-1/3) to 4%. One third-order step
-  // takes that to 2e-4, and one of Newton's to the precision of a float.
-  const Floats bits = to_floats(hn::BitCast(kInts, x));
-  Floats r =
-      hn::BitCast(kFloats, hn::NearestInt(hn::MulAdd(bits, all(-1.0F / 3), all(1.41993e9F))));
-  const auto error = [&]() HWY_ATTR {
-    return hn::NegMulAdd(hn::Mul(x, r), hn::Mul(r, r), all(1.0F));
-  };
-  const Floats first = error();
-  r = hn::MulAdd(hn::Mul(r, first), hn::MulAdd(first, all(2.0F / 9), all(1.0F / 3)), r);
-  r = hn::MulAdd(hn::Mul(r, all(1.0F / 3)), error(), r);
-  return hn::IfThenElse(hn::Gt(t, all(kKnee)), hn::Mul(hn::Mul(x, r), r),
-                        hn::MulAdd(t, all(841.0F / 108), all(4.0F / 29)));
-}
-
 HWY_INLINE Ints fixed(Floats value, float factor, float offset) {
   return hn::NearestInt(hn::MulAdd(value, all(factor * kLabScale), all(offset * kLabScale)));
 }
@@ -51,15 +33,8 @@ void convert_row(const std::uint8_t* pixels, std::ptrdiff_t count, std::int32_t*
                  std::int32_t* b) {
   for (std::ptrdiff_t i = 0; i < count; i += kLanes) {
     const Rgb coded = load_rgb(pixels + 3 * i);
-    const Rgb light{linear_light(coded.red), linear_light(coded.green), linear_light(coded.blue)};
-    // Each of X, Y and Z is a share of the white's.
-    const auto blend = [&](float red, float blue) HWY_ATTR {
-      return hn::MulAdd(hn::Sub(light.red, light.green), all(red),
-                        hn::MulAdd(hn::Sub(light.blue, light.green), all(blue), light.green));
-    };
-    const Floats x = perceived(blend(0.4339499F, 0.1898403F));
-    const Floats y = perceived(blend(0.2126729F, 0.0721750F));
-    const Floats z = perceived(blend(0.0177566F, 0.8727754F));
+    const auto [x, y, z] = smalti::HWY_NAMESPACE::perceived_xyz(
+        linear_light(coded.red), linear_light(coded.green), linear_light(coded.blue));
     const Ints a = fixed(hn::Sub(x, y), 500, kLabOffsets[1]);
     store(hn::Or(fixed(y, 116, -16), hn::ShiftLeft<16>(a)), la + i);
     store(fixed(hn::Sub(y, z), 200, kLabOffsets[2]), b + i);
