@@ -45,7 +45,8 @@ def as_image(image: ArrayLike, name: str) -> NDArray[Any]:
 def as_bytes(image: ArrayLike, name: str) -> NDArray[np.uint8]:
     """`as_image`, from 0 to 255.
 
-    uint16 runs to 65535. Other types run to 1, or to 255 if they are integers or go well past 1.
+    uint16 has the least of 8, 10, 12, 14 or 16 bits that holds it. Other types run to 1, or to 255
+    if they are integers or go well past 1.
     """
     array = as_image(image, name)
     if array.dtype == np.uint8:
@@ -54,7 +55,7 @@ def as_bytes(image: ArrayLike, name: str) -> NDArray[np.uint8]:
     if not np.isfinite([least, most]).all():
         raise ValueError(f"{name} holds NaN or infinity")
     if array.dtype == np.uint16:
-        white = 65535
+        white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if most < 2**bits)
     else:
         white = 1 if array.dtype.kind in "bf" and most <= 2 else 255
     # Resampling overshoots a little.

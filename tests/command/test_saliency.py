@@ -63,6 +63,13 @@ def test_the_map_lines_up_with_a_rotated_photo(tmp_path, extension):
     assert overlap(map_of(path) >= 128, MASK) > 0.85
 
 
+@pytest.mark.parametrize("white", [255, 1023, 4095, 16383])
+def test_a_cameras_bits_in_a_sixteen_bit_file_give_the_same_map(photo, tmp_path, white):
+    wide = tmp_path / "wide.png"
+    wide.write_bytes(png_bytes(160, 120, 16, np.rint(RGB * (white / 255)).astype(">u2")))
+    assert np.array_equal(map_of(wide), map_of(photo))
+
+
 def test_sixteen_bits_give_the_same_map_and_a_crop_that_keeps_them(photo, tmp_path):
     wide = tmp_path / "wide.png"
     wide.write_bytes(png_bytes(160, 120, 16, (RGB.astype(np.uint16) * 257).astype(">u2")))

@@ -35,6 +35,8 @@ def test_the_map_is_floats_from_0_to_1(preset):
         lambda rgb: (rgb / 255).astype(np.float16),
         lambda rgb: rgb.astype(np.uint16) * 257,
         lambda rgb: (rgb.astype(np.uint16) * 257).astype(">u2"),
+        lambda rgb: rgb.astype(np.uint16),
+        lambda rgb: np.rint(rgb * (4095 / 255)).astype(np.uint16),
         lambda rgb: rgb.astype(np.int64),
         np.asfortranarray,
         lambda rgb: rgb[::-1].copy()[::-1],

@@ -157,10 +157,54 @@ TEST(Saliency, BoxesAProductThatIsTinyOrNearlyFillsThePicture) {
   }
 }
 
+TEST(Saliency, TakesABookOnWhiteOrOnNothingWholeAndNotForAFramedPhoto) {
+  const Picture cover = scene(600, 600, {300, 280, 60});
+  for (const Rectangle box : {Rectangle{120, 30, 360, 540}, Rectangle{45, 45, 510, 510}}) {
+    for (const int channels : {3, 4}) {
+      const Picture picture = draw(600, 600, channels, [&](int x, int y, int c) -> int {
+        const bool inside =
+            x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
+        if (c == 3) return inside ? 255 : 0;
+        return inside ? cover(x, y, c) : 255;
+      });
+      EXPECT_EQ(saliency({picture}).box, box);
+    }
+  }
+}
+
+TEST(Saliency, KeepsTheShouldersOfAPortraitOnWhite) {
+  const Disc head{300, 250, 90};
+  const auto body = [](int x, int y) { return y >= 330 && x >= 90 && x < 510; };
+  const Picture picture = draw(600, 600, 3, [&](int x, int y, int c) {
+    return head.holds(x, y) ? 210 - 40 * c : body(x, y) ? 30 + 15 * c : 255;
+  });
+  EXPECT_GT(overlap(saliency({picture}).map,
+                    [&](int x, int y) { return head.holds(x, y) || body(x, y); }),
+            0.99);
+}
+
+TEST(Saliency, DoesNotTakeASpotOfLightForTheObject) {
+  const auto lit = [](Disc disc) {
+    return draw(600, 400, 3, [&](int x, int y, int c) {
+      const double light = 70 + 110 * std::exp(-std::pow(std::hypot(x - 300, y - 200), 2) / 12800);
+      return disc.holds(x, y) ? (c == 0 ? 200 : 30) : static_cast<int>(light);
+    });
+  };
+  EXPECT_LT(saliency({lit({-9, -9, 0})}).confidence, 0.2);
+  EXPECT_GT(overlap(saliency({lit({300, 200, 60})}).map, Disc{300, 200, 60}), 0.95);
+}
+
+TEST(Saliency, KeepsASmallObjectOfAPriorThatColourDoesNotShow) {
+  const Disc disc{100, 80, 25};
+  const Picture prior =
+      draw(321, 243, 1, [&](int x, int y, int) { return 255 * disc.holds(x, y); });
+  EXPECT_GT(overlap(saliency({scene(321, 243, {0, 0, 0}), prior}).map, disc), 0.7);
+}
+
 TEST(Saliency, LooksInsideAFrame) {
   const Picture inner = scene(321, 243, kDisc);
   const Picture framed = draw(321, 243, 3, [&](int x, int y, int c) {
-    return std::min({x, y, 320 - x, 242 - y}) < 12 ? 250 : inner(x, y, c);
+    return std::min({x, y, 320 - x, 242 - y}) < 7 ? 250 : inner(x, y, c);
   });
   EXPECT_GT(overlap(saliency({framed}).map, kDisc), 0.98);
 }

@@ -151,8 +151,8 @@ Picture mounted(const Picture& inner, int left, int top, int level) {
 TEST(Frame, IsStrippedWhetherThinOrALetterbox) {
   const Picture inner = scene(160, 120, {80, 60, 30});
   EXPECT_EQ(inside_frame(inner), (Rectangle{0, 0, 160, 120}));
-  for (const auto [left, top] : {std::array{6, 6}, {0, 9}, {0, 40}, {110, 0}}) {
-    const Rectangle found = inside_frame(mounted(inner, left, top, left == 6 ? 255 : 0));
+  for (const auto [left, top] : {std::array{4, 4}, {0, 9}, {0, 40}, {110, 0}}) {
+    const Rectangle found = inside_frame(mounted(inner, left, top, left == 4 ? 255 : 0));
     EXPECT_NEAR(found.x, left, 1);
     EXPECT_NEAR(found.y, top, 1);
     EXPECT_NEAR(found.width, 160, 2);

@@ -36,6 +36,17 @@ TEST(Video, FollowsAMovingObjectWithNoTrail) {
   }
 }
 
+TEST(Video, KnowsACutInDimLight) {
+  const auto dim = [](const Picture& picture) {
+    return draw(200, 150, 3, [&](int x, int y, int c) { return picture(x, y, c) / 6; });
+  };
+  VideoSaliency video;
+  video.next({dim(scene(200, 150, {70, 75, 30}))});
+  EXPECT_FALSE(video.next({dim(scene(200, 150, {75, 75, 30}, 2))}).cut);
+  EXPECT_TRUE(
+      video.next({dim(scene(200, 150, {120, 60, 30}, 2, {240, 230, 40}, {40, 70, 120}))}).cut);
+}
+
 TEST(Video, StartsAfreshAtACutOrANewSize) {
   VideoSaliency video;
   video.next({scene(200, 150, {70, 75, 30})});

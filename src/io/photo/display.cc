@@ -1,6 +1,8 @@
 // From stored samples to the colours that a viewer shows.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <vector>
 
 #include "core/execution.h"
@@ -42,6 +44,15 @@ float white_level(std::span<const float> samples) {
   return beyond(0x1p17F) ? 0x1p32F : 65535;
 }
 
+/// Cameras put 8 to 14 bits into 16-bit files as they stand.
+unsigned white_level(std::span<const std::uint16_t> samples) {
+  const unsigned most =
+      std::reduce(samples.begin(), samples.end(), std::uint16_t{0}, std::bit_or());
+  unsigned white = 255;
+  while (white < most) white = 4 * white + 3;
+  return white;
+}
+
 void display(const Picture& from, std::span<const std::uint8_t> profile, Picture& to) {
   std::ranges::copy(from.samples(), to.samples().begin());
   photo::convert_to_srgb(to.view(), profile);
@@ -49,6 +60,13 @@ void display(const Picture& from, std::span<const std::uint8_t> profile, Picture
 
 void display(const Image<std::uint16_t>& from, std::span<const std::uint8_t> profile, Picture& to) {
   const auto convert = photo::converter_to_srgb<std::uint16_t>(profile, to.channels());
+  // A profile speaks of the whole range.
+  if (const unsigned white = profile.empty() ? white_level(from.samples()) : 65535; white < 65535) {
+    const float scale = 255 / static_cast<float>(white);
+    std::ranges::transform(from.samples(), to.samples().begin(),
+                           [=](float v) { return v * scale + 0.5F; });
+    return;
+  }
   for_each_row(to.width(), to.height(), [&](int y) {
     display_row(from.row(y), to.row(y), to.width(), to.channels(), convert.get());
   });

@@ -1,6 +1,7 @@
 #include "methods/saliency/history.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 
@@ -32,6 +33,19 @@ float change(PictureView now, PictureView before) {
   return static_cast<float>(total) / static_cast<float>(3 * now.pixels());
 }
 
+/// The mean distance of the samples from their channels' means.
+float contrast(const Picture& rgb) {
+  const std::span<const std::uint8_t> samples = rgb.samples();
+  const auto count = static_cast<float>(samples.size());
+  std::array<float, 3> mean{};
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    mean[i % 3] += 3 * static_cast<float>(samples[i]) / count;
+  float sum = 0;
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    sum += std::abs(static_cast<float>(samples[i]) - mean[i % 3]);
+  return sum / count;
+}
+
 /// In units of what the same thing may change by between frames.
 Plane<float> features_of(const Regions& regions) {
   constexpr float kColour = 10;
@@ -44,11 +58,13 @@ Plane<float> features_of(const Regions& regions) {
 
 bool History::begin_frame(PictureView small, int width, int height) {
   constexpr int kThumbnailSide = 20;
-  constexpr float kCut = 13;
+
   Picture thumbnail = shrink(OpaquePicture(small), std::min(small.width, kThumbnailSide),
                              std::min(small.height, kThumbnailSide));
-  const bool cut = width != width_ || height != height_ ||
-                   std::max(change(thumbnail, thumbnail_), change(thumbnail_, thumbnail)) > kCut;
+  const bool cut =
+      width != width_ || height != height_ ||
+      std::max(change(thumbnail, thumbnail_), change(thumbnail_, thumbnail)) >
+          std::clamp(0.3F * std::max(contrast(thumbnail), contrast(thumbnail_)), 1.5F, 13.0F);
   if (cut) *this = {};
   width_ = width;
   height_ = height;

@@ -89,7 +89,9 @@ class Job {
     const bool cut =
         history != nullptr && history->begin_frame(small_, picture_.width(), picture_.height());
     const Rectangle whole{0, 0, small_.width(), small_.height()};
-    const Rectangle region = own_cues_ ? inside_frame(small_) : whole;
+    const PictureView picture = input_.picture;
+    const bool cut_out = has_alpha(picture) && picture(0, 0, picture.channels - 1) == 0;
+    const Rectangle region = own_cues_ && !cut_out ? inside_frame(small_) : whole;
     SaliencyResult result = look_in(region, history);
     // What looked like a frame round nothing was the margin round a plain object.
     if (!result.box && region != whole) result = look_in(whole, nullptr);
@@ -114,7 +116,8 @@ class Job {
     const Values start = history != nullptr ? history->inherit(regions, control) : control;
     const Graph graph = feature_graph(regions, settings_.neighbours, settings_.graph_scale);
     Solution solution =
-        solve(graph, control, start, settings_.model, input_.want_details, context_);
+        solve(graph, control, start, has_prior_ ? settings_.prior_model : settings_.model,
+              input_.want_details, context_);
     if (history != nullptr)
       history->remember(region, std::move(centres), regions, control, solution.u);
 

@@ -14,6 +14,7 @@ struct Settings {
   int neighbours;
   float graph_scale;
   Model model;
+  Model prior_model;   ///< For a control map from the caller.
   int working_pixels;  ///< A picture with more is shrunk to this.
 };
 

@@ -9,6 +9,7 @@ namespace smalti::salient {
 namespace {
 
 constexpr float kSame = 2;  // About the least difference in Lab that the eye sees.
+constexpr float kUnlike = 3 * kSame;
 
 float ramp(float value, float low, float high) {
   return std::clamp((value - low) / (high - low), 0.0F, 1.0F);
@@ -20,6 +21,7 @@ float difference(const FixedLab& a, const FixedLab& b) {
   return std::sqrt(static_cast<float>(sum)) / kLabScale;
 }
 
+/// From the four sides in turn.
 std::vector<FixedLab> sample_border(const LabImage& lab) {
   constexpr int kSamples = 32;  // On each side.
   std::vector<FixedLab> colours;
@@ -32,62 +34,97 @@ std::vector<FixedLab> sample_border(const LabImage& lab) {
   return colours;
 }
 
-/// Scales the map down on the backdrop that can be reached from the border. What the object
-/// encloses may be part of it, such as a white label.
-void clear_outside(Image<float>& differences, float kept, ImageView<std::uint8_t> map) {
+struct Backdrop {
+  FixedLab colour;
+  float plainness;  ///< From 0 to 1.
+};
+
+Backdrop find_backdrop(const LabImage& lab) {
+  std::vector<FixedLab> border = sample_border(lab);
+  const std::vector<FixedLab> in_order = border;
+  FixedLab colour{};
+  for (int c = 0; c < 3; ++c) {
+    const auto middle = border.begin() + std::ssize(border) / 2;
+    std::ranges::nth_element(border, middle, {}, [c](const FixedLab& other) { return other[c]; });
+    colour[c] = (*middle)[c];
+  }
+  std::array<float, 4> sides{};
+  for (std::size_t i = 0; i < in_order.size(); ++i) {
+    if (difference(in_order[i], colour) < kSame)
+      sides[i % 4] += 4 / static_cast<float>(in_order.size());
+  }
+  std::ranges::sort(sides);
+  const float best_three = sides[1] + sides[2] + sides[3];
+  // Shoulders may take up most of one side. What takes up all of it is the ground.
+  const float portrait = ramp(best_three / 3, 0.85F, 0.95F) * ramp(sides[0], 0, 0.06F);
+  return {colour, std::max(portrait, ramp((sides[0] + best_three) / 4, 0.8F, 0.9F))};
+}
+
+struct Outside {
+  Image<bool> reached;
+  /// The share of its outline at which it still has the backdrop's colour.
+  float plain_outline;
+};
+
+/// What can be reached from the backdrop at the border without crossing an edge: soft shadows and
+/// uneven light too, but not what the object encloses, such as a white label.
+Outside flood(const LabImage& lab, const FixedLab& backdrop) {
+  const int width = lab.width();
+  const int height = lab.height();
+  Image<bool> reached(width, height);
+  std::ranges::fill(reached.samples(), false);
   std::vector<std::array<int, 2>> pending;
-  const auto visit = [&](int x, int y) {
-    if (x < 0 || y < 0 || x >= map.width || y >= map.height || differences(x, y) >= kSame) return;
-    differences(x, y) = kSame;
-    map(x, y) = static_cast<std::uint8_t>(kept * static_cast<float>(map(x, y)));
+  // Whether the pixel is a step too far.
+  const auto blocks = [&](int x, int y, const FixedLab& from) {
+    if (x < 0 || y < 0 || x >= width || y >= height || reached(x, y)) return false;
+    if (difference(lab.at(x, y), from) >= kSame) return true;
+    reached(x, y) = true;
     pending.push_back({x, y});
+    return false;
   };
-  for (int x = 0; x < map.width; ++x) {
-    visit(x, 0);
-    visit(x, map.height - 1);
+  for (int y = 0; y < height; ++y) {
+    const int step = y == 0 || y == height - 1 ? 1 : std::max(width - 1, 1);
+    for (int x = 0; x < width; x += step) blocks(x, y, backdrop);
   }
-  for (int y = 0; y < map.height; ++y) {
-    visit(0, y);
-    visit(map.width - 1, y);
-  }
+  float outline = 0;
+  float plain = 0;
   while (!pending.empty()) {
     const auto [x, y] = pending.back();
     pending.pop_back();
-    visit(x, y - 1);
-    visit(x, y + 1);
-    visit(x - 1, y);
-    visit(x + 1, y);
+    const FixedLab here = lab.at(x, y);
+    for (const auto [u, v] : {std::array{x, y - 1}, {x, y + 1}, {x - 1, y}, {x + 1, y}}) {
+      if (!blocks(u, v, here)) continue;
+      ++outline;
+      if (difference(here, backdrop) < kUnlike) ++plain;
+    }
   }
+  return {std::move(reached), plain / std::max(outline, 1.0F)};
 }
 
 }  // namespace
 
 float mark_off_backdrop(const LabImage& lab, ImageView<std::uint8_t> map) {
-  std::vector<FixedLab> border = sample_border(lab);
-  FixedLab backdrop{};
-  for (int c = 0; c < 3; ++c) {
-    const auto middle = border.begin() + std::ssize(border) / 2;
-    std::ranges::nth_element(border, middle, {}, [c](const FixedLab& colour) { return colour[c]; });
-    backdrop[c] = (*middle)[c];
-  }
-  const auto same = std::ranges::count_if(
-      border, [&](const FixedLab& colour) { return difference(colour, backdrop) < kSame; });
-  const float plain =
-      ramp(static_cast<float>(same) / static_cast<float>(border.size()), 0.8F, 0.9F);
-  if (plain == 0) return 0;
-  int most = 0;
-  Image<float> differences(map.width, map.height);
+  const Backdrop backdrop = find_backdrop(lab);
+  if (backdrop.plainness == 0) return 0;
+  const Outside outside = flood(lab, backdrop.colour);
+  // A vignette's border is one colour too, but fades into the scene.
+  const float sure = backdrop.plainness * ramp(outside.plain_outline, 0.25F, 0.5F);
+  float most = 0;
   for (int y = 0; y < map.height; ++y) {
     for (int x = 0; x < map.width; ++x) {
-      differences(x, y) = difference(lab.at(x, y), backdrop);
-      const auto value =
-          static_cast<int>(255 * plain * ramp(differences(x, y), 3 * kSame, 6 * kSame));
-      map(x, y) = static_cast<std::uint8_t>(std::max<int>(map(x, y), value));
-      most = std::max(most, value);
+      const float unlike = difference(lab.at(x, y), backdrop.colour);
+      float value = map(x, y);
+      if (!outside.reached(x, y)) {
+        const float mark = sure * ramp(unlike, kUnlike, 2 * kUnlike);
+        most = std::max(most, mark);
+        value = std::max(value, 255 * mark);
+      } else if (unlike < kSame) {
+        value *= 1 - sure;
+      }
+      map(x, y) = static_cast<std::uint8_t>(value);
     }
   }
-  clear_outside(differences, 1 - plain, map);
-  return static_cast<float>(most) / 255;
+  return most;
 }
 
 }  // namespace smalti::salient

@@ -47,6 +47,11 @@ class Side {
     return 0;
   }
 
+  /// Whether the outermost line has this colour.
+  bool is_all(const std::uint8_t* colour) const {
+    return share([&](std::ptrdiff_t at) { return differ(at, colour - start_, 10); }) < 0.05F;
+  }
+
  private:
   bool differ(std::ptrdiff_t a, std::ptrdiff_t b, int by) const {
     const auto step = [&](int c) { return std::abs(start_[a + c] - start_[b + c]); };
@@ -63,6 +68,14 @@ class Side {
   int lines_;
   std::array<std::ptrdiff_t, kSamples> samples_{};
 };
+
+/// Whether what one colour surrounds is a product with straight sides, rather than a framed photo.
+bool is_margin(PictureView picture, const std::array<int, 4>& depth) {
+  const auto [thinnest, thickest] = std::ranges::minmax(depth);
+  const bool light = *std::min_element(picture.data, picture.data + 3) >= 200;
+  const bool thin = 30 * thickest <= std::max(picture.width, picture.height);
+  return thinnest == 0 || (!thin && (light || thickest > 2 * thinnest));
+}
 
 }  // namespace
 
@@ -82,6 +95,8 @@ Rectangle inside_frame(PictureView picture) {
         if (!matched(depth[i], depth[i + 1])) depth[i] = depth[i + 1] = 0;
       }
     }
+    const auto is_plain = [&](const Side& side) { return side.is_all(picture.data); };
+    if (std::ranges::all_of(sides, is_plain) && is_margin(picture, depth)) depth = {};
   }
   return {depth[2], depth[0], picture.width - depth[2] - depth[3],
           picture.height - depth[0] - depth[1]};
