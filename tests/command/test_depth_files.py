@@ -418,8 +418,11 @@ def test_a_failed_write_leaves_nothing(tmp_path, guide, output):
 
 def test_the_last_frame_of_mpeg2_has_the_quantiser_of_the_stream(tmp_path):
     depth, colour = scene()
-    coded = encode(tmp_path / "d.ts", depth, "yuv420p", "-c:v", "mpeg2video", "-q:v", 16)
+    # Earlier, coarser coding keeps the estimate, which caps a stream's quantiser, above this one.
+    codec = ("yuv420p", "-c:v", "mpeg2video", "-q:v")
+    damaged = first_planes(encode(tmp_path / "coarse.ts", depth, *codec, 31, "-g", 1))
+    coded = encode(tmp_path / "d.ts", damaged, *codec, 2)
     guide = encode(tmp_path / "c.mkv", colour, "rgb24")
     found = summary("depth", coded, "--guide", guide, "-o", tmp_path / "out.mkv")
     assert found["strength_source"] == "stream"
-    assert found["qp"] == pytest.approx(34, abs=1)
+    assert found["qp"] == pytest.approx(16, abs=0.01)  # A step of 4, in every frame.
