@@ -137,6 +137,27 @@ TEST(Histogram, SpreadsItsBinsOverDeeperSamples) {
   expect_equation(real, real, histogram(3, 0.1), 0.5 / 256);
 }
 
+TEST(Histogram, HugeFloatsCostTheOthersNoPrecision) {
+  const auto guide = patches<Byte>(30, 11, 1, 2);
+  const auto noise = patches<float>(30, 11, 3);
+  for (const int marked_columns : {1, 20}) {
+    for (const float mark : {1e9F, std::numeric_limits<float>::lowest()}) {
+      auto image = make_image<float>(30, 11, 3, [&](int x, int y, int c) {
+        return x < marked_columns ? mark : 100 + 50 * noise(x, y, c);
+      });
+      image(29, 0, 1) = 3e5F;
+      const BilateralOptions options = histogram(3, 100);
+      const auto expected = reference::bilateral(image, guide, bilateral_defaults(options, guide));
+      on_every_target([&] {
+        const auto result = filtered(image, guide, options);
+        for (std::size_t i = 0; i < expected.values.size(); ++i) {
+          ASSERT_NEAR(result.samples()[i], expected.values[i], 1e-4 * std::abs(expected.values[i]));
+        }
+      });
+    }
+  }
+}
+
 TEST(Histogram, HonoursAlphaAndWhatIsNotFinite) {
   auto picture = patches<Byte>(30, 11, 2);
   auto real = patches<float>(30, 11, 2);

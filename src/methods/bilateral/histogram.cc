@@ -4,8 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "core/execution.h"
@@ -128,24 +131,60 @@ Image<std::uint16_t> find_trust(const Images& images) {
   return trust;
 }
 
-/// A sample stands as (sample - middle) * scale, rounded.
+/// A sample stands as (sample - middle) * scale, rounded, or as 0 if its size is not from `least`
+/// up to `limit`.
 struct FixedPoint {
-  explicit FixedPoint(const Raster& image) {
-    const Span span = span_of(image);
-    middle = (span.low + span.high) / 2;
-    // Halves hold whole samples and the centres of bins of them.
-    scale = image.is_float() ? 0x1p23 / std::max(span.high - span.low, 1e-290) : 2;
-    largest = (span.high - middle) * scale + 1;
-  }
+  FixedPoint(const Span& span, bool is_float)
+      : middle((span.low + span.high) / 2),
+        // Halves hold whole samples and the centres of bins of them.
+        scale(is_float ? 0x1p23 / std::max(span.high - span.low, 1e-290) : 2),
+        largest((span.high - middle) * scale + 1) {}
+
   std::int32_t operator()(double sample) const {
+    if (!(std::abs(sample) >= least && std::abs(sample) < limit)) return 0;
     const double scaled = std::clamp((sample - middle) * scale, -0x1p22, 0x1p22);
-    return std::isnan(scaled) ? 0 : static_cast<std::int32_t>(scaled + std::copysign(0.5, scaled));
+    return static_cast<std::int32_t>(scaled + std::copysign(0.5, scaled));
   }
 
   double middle;
   double scale;
   double largest;
+  double least = 0;
+  double limit = std::numeric_limits<double>::infinity();
 };
+
+/// One fixed point cannot hold both data and, say, a huge mark for "no data". Given its weights the
+/// filter is linear, so samples of very different sizes are filtered apart and the steps added.
+/// Empty if one layer will do.
+std::vector<FixedPoint> layers_by_size(const Raster& image) {
+  constexpr int kOctaves = 10;  // In a layer that has another below it.
+  constexpr int kTopOctaves = 3;
+  std::array<std::int64_t, 256> counts{};  // By exponent, in which 255 is not finite.
+  for (int y = 0; y < image.height; ++y) {
+    const auto* pixel = reinterpret_cast<const float*>(image.at(0, y));
+    for (int x = 0; x < image.width; ++x, pixel += image.channels) {
+      for (int c = 0; c < image.colours(); ++c) {
+        if (pixel[c] != 0) ++counts[std::bit_cast<std::uint32_t>(pixel[c]) >> 23 & 255];
+      }
+    }
+  }
+  const auto below = [&](int end) {
+    return std::accumulate(counts.begin(), counts.begin() + std::max(end, 0), std::int64_t{0});
+  };
+  std::vector<FixedPoint> layers;
+  for (int end = 255;; end -= kOctaves) {
+    while (end > 1 && counts[end - 1] == 0) --end;
+    const double limit = std::ldexp(1, end - 127);
+    FixedPoint& layer = layers.emplace_back(Span{-limit, limit}, true);
+    layer.limit = limit;
+    // Data that merely runs down to 0 has fewer small samples than middling ones.
+    const std::int64_t small = below(end - kOctaves);
+    if (small <= below(end - kTopOctaves) - small) break;
+    layer.least = std::ldexp(limit, -kOctaves);
+  }
+  if (layers.size() == 1) layers.clear();
+  return layers;
+}
 
 /// Moves one channel of the pixels from (x, y) on, and copies their alpha.
 template <class T>
@@ -186,14 +225,18 @@ void filter_by_histograms(const Images& images, const Settings& settings, const 
 
   HistogramJob job{choose_bins(images.guide, from_luma, settings), settings.radius};
   fill_tables(settings, job);
-  const FixedPoint fixed(image);
+  std::vector<FixedPoint> layers;
+  if (image.is_float() && !bins_as_values) layers = layers_by_size(image);
+  if (layers.empty()) layers.emplace_back(span_of(image), image.is_float());
+  const FixedPoint& fixed = layers.back();
   const int threads = thread_count(context);
   const std::vector<Rectangle> tiles =
       cut_into_tiles(image, std::max(2048, 2 * job.radius), 1,
                      std::max((image.height + threads - 1) / threads, 16));
 
-  Progress progress(context, "filtering",
-                    static_cast<std::size_t>(image.width) * image.height * image.colours());
+  Progress progress(
+      context, "filtering",
+      static_cast<std::size_t>(image.width) * image.height * image.colours() * layers.size());
   const Image<std::uint16_t> trust = find_trust(images);
   job.trust = trust;
   job.largest_term = fixed.largest * (trust.empty() ? 1 : std::ranges::max(trust.samples()));
@@ -203,10 +246,32 @@ void filter_by_histograms(const Images& images, const Settings& settings, const 
   const double unit = counts_suffice ? 1 : 1 / fixed.scale;
   Image<std::uint16_t> levels;
   Image<std::int32_t> values;
+  Image<double> upper_steps;  // The sum over all layers but the last.
+  const auto fill_values = [&](const FixedPoint& layer, int channel) {
+    fill_plane(image, values,
+               [&](const auto* pixel, const std::int32_t&) { return layer(pixel[channel]); });
+    job.values = values;
+  };
+  const auto slide = [&] {
+    const auto kernel = histogram_kernel(job);
+    parallel_for(tiles.size(), [&](std::size_t i) { kernel(tiles[i]); });
+  };
+  if (layers.size() > 1) upper_steps = Image<double>(image.width, image.height);
   for (int channel = 0; channel < image.colours(); ++channel) {
     if (guides_itself || channel == 0) {
       fill_levels(images.guide, from_luma ? kLuma : channel, job.bins, levels);
       job.levels = levels;
+    }
+    for (std::size_t i = 0; i + 1 < layers.size(); ++i) {
+      fill_values(layers[i], channel);
+      job.write = [&](int x, int y, std::span<const float> steps) {
+        for (const float step : steps) {
+          upper_steps(x, y) = (i > 0 ? upper_steps(x, y) : 0) + step / layers[i].scale;
+          ++x;
+        }
+        progress.advance(steps.size());
+      };
+      slide();
     }
     if (!counts_suffice && bins_as_values) {
       fill_plane(Raster(job.levels), values, [&](const auto* level, const std::int32_t&) {
@@ -214,13 +279,13 @@ void filter_by_histograms(const Images& images, const Settings& settings, const 
         return fixed(job.bins.start + (bin + 0.5) * job.bins.width);
       });
     } else if (!counts_suffice) {
-      fill_plane(image, values,
-                 [&](const auto* pixel, const std::int32_t&) { return fixed(pixel[channel]); });
+      fill_values(fixed, channel);
     }
     job.values = values;
     job.write = [&](int x, int y, std::span<const float> steps) {
       // From the sample itself where it can be, so that fixed point leaves flat parts alone.
       const auto moved = [&](double sample, double step, int at) {
+        if (!upper_steps.empty()) sample += upper_steps(at, y);
         const bool from_bin = bins_as_values && !counts_suffice;
         return (from_bin ? fixed.middle + job.values(at, y) * unit : sample) + step * unit;
       };
@@ -228,8 +293,7 @@ void filter_by_histograms(const Images& images, const Settings& settings, const 
           image, [&]<class T>(T) { write_steps<T>(images, job, channel, x, y, steps, moved); });
       progress.advance(steps.size());
     };
-    const auto kernel = histogram_kernel(job);
-    parallel_for(tiles.size(), [&](std::size_t i) { kernel(tiles[i]); });
+    slide();
   }
 }
 
