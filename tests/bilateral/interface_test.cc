@@ -45,6 +45,17 @@ TEST(BilateralDefaults, SigmaRangeIsTheSameShareOfAnyWhite) {
   EXPECT_DOUBLE_EQ(default_sigma(unit), 25 / 255.0);
 }
 
+TEST(BilateralDefaults, ADarkOrDullPictureIsAlikeInEveryType) {
+  for (const auto& [scale, offset] : {std::pair(0.5, 0), {0.05, 0}, {0.1, 200}}) {
+    const auto image = mapped<Byte>(patches<Byte>(60, 40, 3), scale, offset);
+    EXPECT_DOUBLE_EQ(default_sigma(mapped<float>(image, 1)), 25);
+    EXPECT_DOUBLE_EQ(default_sigma(mapped<float>(image, 1 / 255.0)), 25 / 255.0);
+    EXPECT_DOUBLE_EQ(default_sigma(mapped<std::uint16_t>(image, 1)), 25);
+    EXPECT_DOUBLE_EQ(default_sigma(mapped<std::uint16_t>(image, 257)), 25 * 257);
+    EXPECT_LE(difference(filtered(mapped<float>(image, 1), {}), filtered(image, {})), 1);
+  }
+}
+
 TEST(BilateralDefaults, KeepEdgesFarFromZero) {
   const auto image =
       make_image<float>(20, 8, 1, [](int x, int, int) { return x < 10 ? 290 : 300; });

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "core/statistics.h"
@@ -34,8 +36,13 @@ void check_together(const BilateralOptions& options) {
   }
 }
 
-/// Where nearly all of the guide's samples lie, so that a few hot pixels do not decide a default.
-Span usual_span(const Raster& guide) {
+Span data_span(const Raster& guide) {
+  const Span all = finite_span(guide, 0, guide.colours());
+  return {std::max(all.low, -kLargestSample), std::min(all.high, kLargestSample)};
+}
+
+/// Samples from all over the guide, or its least and greatest if those would all be alike.
+std::vector<float> some_samples(const Raster& guide) {
   constexpr int kPixels = 2048;
   std::vector<float> samples;
   with_sample_type(guide, [&]<class T>(T) {
@@ -50,12 +57,29 @@ Span usual_span(const Raster& guide) {
       }
     }
   });
-  if (!samples.empty()) {
-    const Span span{quantile(samples, 0.005), quantile(samples, 0.995)};
-    if (span.low < span.high) return span;
+  if (std::ranges::adjacent_find(samples, std::not_equal_to()) != samples.end()) return samples;
+  const Span all = data_span(guide);
+  return {static_cast<float>(all.low), static_cast<float>(all.high)};
+}
+
+/// Where nearly all of the guide's samples lie, so that a few hot pixels do not decide a default.
+Span usual_span(const Raster& guide, std::vector<float>& samples) {
+  if (samples.size() <= 2) return data_span(guide);
+  const Span span{quantile(samples, 0.005), quantile(samples, 0.995)};
+  return span.low < span.high ? span : data_span(guide);
+}
+
+/// The white of an 8-bit picture that has been converted, if the samples keep to its 256 levels.
+std::optional<double> white_of_bytes(const std::vector<float>& samples, bool is_float) {
+  for (const double white : {is_float ? 1.0 : 65535.0, 255.0}) {
+    const auto is_level = [scale = 255 / white](float sample) {
+      const double level = sample * scale;
+      return level >= 0 && level < 255.5 &&
+             std::abs(level - static_cast<int>(level + 0.25)) <= 3e-7 * level;
+    };
+    if (std::ranges::all_of(samples, is_level)) return white;
   }
-  const Span all = finite_span(guide, 0, guide.colours());
-  return {std::max(all.low, -kLargestSample), std::min(all.high, kLargestSample)};
+  return std::nullopt;
 }
 
 /// The least white that holds the span: 1, 2, 4 ... 128 for floats, then 255, 511 and so on.
@@ -96,12 +120,19 @@ Settings::Settings(const BilateralOptions& given, const Raster& guide) : options
                           : kUsualRadius);
   sigma_space = options.sigma_space.value_or(0.75 * std::max(radius, 1));
 
-  if (options.white || guide.sample_bytes == 1) {
-    white = options.white.value_or(255);
+  std::optional<double> known = options.white;
+  if (!known && guide.sample_bytes == 1) known = 255;
+  std::vector<float> samples;
+  if (!known) {
+    samples = some_samples(guide);
+    known = white_of_bytes(samples, guide.is_float());
+  }
+  if (known) {
+    white = *known;
     sigma_range = options.sigma_range.value_or(std::max(kUsualSigmaRange * white, 1e-30));
     return;
   }
-  const Span span = usual_span(guide);
+  const Span span = usual_span(guide, samples);
   white = white_for(span, guide.is_float());
   // Data far from 0, such as temperatures, would lose every edge to a share of white.
   const double most = span.low < span.high ? std::max((span.high - span.low) / 4, 1e-30) : white;
