@@ -26,17 +26,15 @@ class FlyingPixels {
   FlyingPixels(ImageView<const float> depth, PictureView guide, const Noise& noise)
       : depth_(depth), guide_(guide), noise_(noise) {}
 
-  /// The depth that a pixel should have. Requires kReach pixels of room on every side.
+  /// The depth that a pixel should have.
   float landed(int x, int y) const {
     const float z = depth_(x, y);
     const std::optional<float> surface = landing(x, y);
     if (!surface) return z;
     // It may be the tip of a surface that shows through a gap.
     const float tolerance = std::max(kCliff * z, 4 * sigma(z));
-    for (int v = std::max(y - kReach, kReach);
-         v <= std::min(y + kReach, depth_.height - kReach - 1); ++v) {
-      for (int u = std::max(x - kReach, kReach);
-           u <= std::min(x + kReach, depth_.width - kReach - 1); ++u) {
+    for (int v = row(y - kReach); v <= row(y + kReach); ++v) {
+      for (int u = column(x - kReach); u <= column(x + kReach); ++u) {
         if (std::abs(depth_(u, v) - z) <= tolerance && !landing(u, v)) return z;
       }
     }
@@ -44,6 +42,8 @@ class FlyingPixels {
   }
 
  private:
+  int column(int x) const { return std::clamp(x, 0, depth_.width - 1); }
+  int row(int y) const { return std::clamp(y, 0, depth_.height - 1); }
   float sigma(float z) const { return noise_.sigma * std::pow(z / noise_.median, noise_.power); }
 
   std::optional<float> landing(int x, int y) const {
@@ -53,10 +53,10 @@ class FlyingPixels {
 
   /// One of the depths two steps to each side, if the pixel hangs between them.
   std::optional<float> landing(int x, int y, int dx, int dy) const {
-    const auto at = [&](int i) { return depth_(x + i * dx, y + i * dy); };
+    const auto at = [&](int i) { return depth_(column(x + i * dx), row(y + i * dy)); };
     const auto unlike = [&](int i, int j) {
-      return static_cast<float>(
-          colour_distance(guide_, x + i * dx, y + i * dy, x + j * dx, y + j * dy));
+      return static_cast<float>(colour_distance(guide_, column(x + i * dx), row(y + i * dy),
+                                                column(x + j * dx), row(y + j * dy)));
     };
     const float z = at(0);
     const float back = at(-2);
@@ -125,7 +125,15 @@ void land_flying_pixels(ImageView<const float> depth, PictureView guide, const N
     const int count = std::min(tile.x + tile.width, depth.width - kReach) - begin;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
       std::copy_n(&depth(tile.x, y), tile.width, &out(tile.x, y));
-      if (y < kReach || y + kReach >= depth.height || count <= 0) continue;
+      const auto land = [&](int from, int to) {
+        for (int x = from; x < to; ++x) out(x, y) = pixels.landed(x, y);
+      };
+      if (y < kReach || y + kReach >= depth.height || count <= 0) {
+        land(tile.x, tile.x + tile.width);
+        continue;
+      }
+      land(tile.x, begin);
+      land(begin + count, tile.x + tile.width);
       // Few pixels pass this first test, and the compiler vectorises it.
       float doubts[kBandWidth];
       const float* z = &depth(begin, y);
