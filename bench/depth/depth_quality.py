@@ -56,14 +56,16 @@ def load(folder: Path) -> Scene:
     return Scene(read(folder / "color.png"), read(folder / "depth.png"), valid, coded)
 
 
+def nearest_reading(depth: Array) -> Array:
+    places = ndimage.distance_transform_edt(depth == 0, return_distances=False, return_indices=True)
+    return np.asarray(depth[tuple(places)])
+
+
 def rendered_room() -> Scene:
     """As 8-bit disparity. Nothing was fitted to it."""
     folder = DATA / "video16" / "livingroom_synthetic"
     depth = read(folder / "depth_000.png")
-    nearest = ndimage.distance_transform_edt(
-        depth == 0, return_distances=False, return_indices=True
-    )
-    disparity = 1 / depth[tuple(nearest)]
+    disparity = 1 / nearest_reading(depth)
     levels = np.rint(255 * (disparity - disparity.min()) / np.ptp(disparity)).astype(np.uint8)
     return Scene(read(folder / "color_000.png"), levels, depth > 0, {})
 
@@ -162,6 +164,33 @@ def sensor_depth() -> None:
         report(name, [[1000 * float(abs(frames[-1] - frames[-2]).mean())]])
 
 
+def removals(depth: Array) -> dict[str, Array]:
+    """Kinds of hole. The shadows are those of a projector to one side of the camera."""
+    y, x = np.indices(depth.shape)
+    rng = np.random.default_rng(0)
+    seen_at = np.where(depth > 0, x - 20 * np.median(depth) / np.maximum(depth, 1), np.inf)
+    return {
+        "border bands": (x < 64) | (y >= len(depth) - 30),
+        "discs": ndimage.distance_transform_edt(rng.random(depth.shape) > 3e-4) <= 15,
+        "scan lines": (y % 8 > 0) | (x % 2 > 0),
+        "2% kept": rng.random(depth.shape) > 0.02,
+        "shadows": seen_at > np.minimum.accumulate(seen_at[:, ::-1], axis=1)[:, ::-1] + 1,
+    }
+
+
+def filling() -> None:
+    print("Readings removed: mean error in % of the depth, filled and by the nearest reading")
+    for folder in sorted((DATA / "sensor16").iterdir()):
+        depth, guide = read(folder / "depth.png"), read(folder / "color.png")
+        print(folder.name)
+        for name, removed in removals(depth).items():
+            holed, scored = depth * ~removed, removed & (depth > 0)
+            results = run(holed, guide, "fill true")[0], nearest_reading(holed)
+            errors = (abs(z[scored] / depth[scored] - 1) for z in results)
+            report(name, [[100 * float(error.mean()) for error in errors]])
+
+
 if __name__ == "__main__":
     coded_depth()
     sensor_depth()
+    filling()

@@ -83,8 +83,8 @@ struct DepthSummary {
   std::int64_t invalid = 0;  ///< Pixels of the input that have no reading.
 };
 
-/// Writes the filtered depth to `out`, which has the guide's size and may be `frame.depth` itself.
-/// Throws InputError for bad options, or sizes that do not fit together.
+/// Writes the filtered depth to `out`, which has the guide's size and may overlap the depth or the
+/// guide. Throws InputError for bad options, or sizes that do not fit together.
 template <class T>
 DepthSummary filter_depth(const DepthFrame<T>& frame, ImageView<T> out,
                           const DepthOptions& options = {}, const Context& context = {});

@@ -88,8 +88,8 @@ def filter_depth(
 
     uint8 is coded depth, in which 0 is a value. Other types are sensor depth unless `bits` is set:
     0, negative values, NaN and infinity mean "no reading". `guide` is as for `saliency`. The result
-    has the guide's size and the depth's type, and goes to `out` if given, which may be the depth.
-    Options:
+    has the guide's size and the depth's type, and goes to `out` if given, which may be either
+    input. Options:
     """
     return DepthFilter(**options)(depth, guide, out=out)
 

@@ -74,6 +74,23 @@ TYPED_TEST(AnyDepth, TheOutputMayOverlapTheInput) {
   }
 }
 
+TEST(CodedDepthInPlace, TheOutputMayOverlapTheGuide) {
+  const Picture depth = random_picture(1100, 150, 1, 40, 1);
+  for (const Preset preset : {Preset::kDefault, Preset::kPaper}) {
+    const DepthOptions options{.preset = preset, .qp = 40};
+    for (const int factor : {1, 2}) {
+      const Picture input = picked(depth, factor, 0);
+      Picture guide = random_picture(1100, 150, 1, 40, 2);
+      const Picture expected = filtered(input, guide, options);
+      filter_depth<uint8_t>({input, guide}, guide.view(), options);
+      EXPECT_TRUE(same_bits(guide, expected));
+    }
+    Picture all = random_picture(1100, 150, 1, 40, 1);
+    filter_depth<uint8_t>({all, all}, all.view(), options);
+    EXPECT_TRUE(same_bits(all, filtered(depth, depth, options)));
+  }
+}
+
 TYPED_TEST(AnyDepth, ThreadsChangeNothing) {
   const Picture guide = paint(300, 130, in_disc);
   for (const DepthOptions& options : this->settings()) {

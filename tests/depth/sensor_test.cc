@@ -136,6 +136,18 @@ TEST_F(SensorDepth, FlyingPixelsLandButThinThingsStay) {
   EXPECT_LT(largest_difference(filtered(sensed(wire), halves), wire), 0.06);
 }
 
+TEST_F(SensorDepth, FlyingPixelsLandAtTheBorderToo) {
+  for (const int edge : {1, 2, 100, kHeight - 3, kHeight - 2}) {
+    for (const bool upright : {true, false}) {
+      const auto mixed = draw<float>(kWidth, kHeight, [&](int x, int y) {
+        const int past = upright ? kWidth - 1 - x - edge : y - edge;
+        return past < 0 ? 1 : past > 0 ? 3 : 2;
+      });
+      EXPECT_EQ(flying(filtered(mixed, plain)), 0) << edge << " " << upright;
+    }
+  }
+}
+
 TEST_F(SensorDepth, FillKeepsToSurfaces) {
   // A shadow beside each disc, and a hole in a steep floor.
   for (int y = 0; y < kHeight; ++y) {
@@ -150,6 +162,17 @@ TEST_F(SensorDepth, FillKeepsToSurfaces) {
     return std::hypot(x - 90, y - 70) < 30 ? 0 : floor(x, y);
   });
   EXPECT_LT(largest_difference(filtered(holed, plain, {.fill = true}), floor), 1e-3);
+}
+
+TEST_F(SensorDepth, FillDoesNotSpreadAFarSurface) {
+  const auto flat = draw<std::uint8_t>(kWidth, kHeight, [](int, int) { return 99; });
+  const auto scene = draw<float>(kWidth, kHeight, [](int, int y) { return y <= 20 ? 6 : 1; });
+  const auto band =
+      draw<float>(kWidth, kHeight, [&](int x, int y) { return x < 40 ? 0 : scene(x, y); });
+  const auto scattered = draw<float>(
+      kWidth, kHeight, [&](int x, int y) { return x % 4 == 0 && y % 7 == 3 ? scene(x, y) : 0; });
+  EXPECT_LT(largest_difference(filtered(band, flat, {.fill = true}), scene), 1e-3);
+  EXPECT_LT(largest_difference(filtered(scattered, flat, {.fill = true}), scene), 1e-3);
 }
 
 TEST_F(SensorDepth, FillNeedsOneReading) {

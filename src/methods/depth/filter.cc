@@ -83,6 +83,14 @@ Shape checked_shape(const DepthFrame<T>& frame, ImageView<T> out, const DepthOpt
           frame.guide.channels, sizeof(T),          bits};
 }
 
+/// A copy in a picture of the same shape.
+PictureView kept(PictureView guide, Picture& room) {
+  for (int y = 0; y < guide.height; ++y) {
+    std::copy_n(guide.row(y), guide.width * guide.channels, room.row(y));
+  }
+  return room;
+}
+
 }  // namespace
 
 class DepthFilter::State {
@@ -112,16 +120,18 @@ class DepthFilter::State {
       ImageView<const T> input = frame.depth;
       const bool in_place =
           !shape.enlarges() && input.data == out.data && input.stride == out.stride;
-      if (!in_place && overlap<T>(input, out)) input = copied(input, spare_.view());
+      if (!in_place && overlap(input, out)) input = copied(input, spare_.view());
       store_readings(result, input, grid(frame.guide), options_.fill, out, workers_);
     } else {
       choose_qp(frame.depth, frame.stream_qp, summary);
       Source depth = frame.depth;
-      if (!shape.enlarges() && !options_.temporal && overlap<T>(frame.depth, out)) {
+      if (!shape.enlarges() && !options_.temporal && overlap(frame.depth, out)) {
         copy(depth, Target{work_.view()}, workers_);
         depth = std::as_const(work_).view();
       }
-      filter_coded(depth, frame.guide, *summary.qp, {out, 0, shape.top()});
+      const PictureView guide =
+          overlap(frame.guide, out) ? kept(frame.guide, guide_copy_) : frame.guide;
+      filter_coded(depth, guide, *summary.qp, {out, 0, shape.top()});
     }
     return summary;
   }
@@ -149,6 +159,9 @@ class DepthFilter::State {
     history_ = plane(options_.temporal);
     old_guide_ = picture(options_.temporal);
     small_guide_ = picture(shape.enlarges());
+    // Sensor depth is written only after the last use of the guide.
+    guide_copy_ =
+        shape.sensor() ? Picture() : Picture(shape.guide_width, shape.guide_height, shape.channels);
     guided_ = large(shape.enlarges());
     bilinear_ = large(shape.enlarges());
     enlarged_ = large(shape.enlarges() && shape.sensor());
@@ -234,7 +247,7 @@ class DepthFilter::State {
     const PictureView colours = small_guide(std::as_const(work_).view(), guide, level);
     const bool paper = options_.preset == Preset::kPaper;
     const auto fill = [&] {
-      if (summary.invalid > 0) fill_holes(work_.view(), colours, noise.median, spare_.view());
+      if (summary.invalid > 0) fill_holes(work_.view(), colours, spare_.view());
     };
 
     if (!paper && options_.strength > 0) {
@@ -280,9 +293,7 @@ class DepthFilter::State {
       std::swap(work_, spare_);
     }
     std::ranges::copy(work_.samples(), history_.row(0));
-    for (int y = 0; y < guide.height; ++y) {
-      std::copy_n(guide.row(y), guide.width * guide.channels, old_guide_.row(y));
-    }
+    kept(guide, old_guide_);
     has_history_ = true;
   }
 
@@ -310,6 +321,7 @@ class DepthFilter::State {
   Picture old_guide_;
   Picture small_guide_;
   // At the guide's size.
+  Picture guide_copy_;  ///< For an output that overlaps the guide.
   Image<float> guided_;
   Image<float> bilinear_;
   Image<float> enlarged_;

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include "methods/depth/enlarge.h"
 #include "methods/depth/rows.h"
@@ -48,14 +48,15 @@ void require_levels(ImageView<const T> depth, int bits) {
 }
 
 /// Whether two views may share samples.
-template <class T>
-bool overlap(ImageView<const T> a, ImageView<const T> b) {
-  const std::less<const T*> less;
-  const auto ends_before = [&](ImageView<const T> first, ImageView<const T> second) {
-    return !less(std::min(second.row(0), second.row(second.height - 1), less),
-                 std::max(first.row(0), first.row(first.height - 1), less) + first.width);
+template <class A, class B>
+bool overlap(ImageView<A> a, ImageView<B> b) {
+  const auto bounds = []<class T>(ImageView<T> view) {
+    const auto top = reinterpret_cast<std::uintptr_t>(view.row(0));
+    const auto bottom = reinterpret_cast<std::uintptr_t>(view.row(view.height - 1));
+    return std::pair(std::min(top, bottom),
+                     std::max(top, bottom) + sizeof(T) * view.width * view.channels);
   };
-  return !ends_before(a, b) && !ends_before(b, a);
+  return bounds(a).first < bounds(b).second && bounds(b).first < bounds(a).second;
 }
 
 /// A copy, bit for bit, in the memory of a dense image of the same size.

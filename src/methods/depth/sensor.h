@@ -47,7 +47,7 @@ void keep_to_surfaces(ImageView<const float> samples, const Grid& grid, ImageVie
                       Workers& workers);
 
 /// Gives every hole a depth, unless there is no reading at all. `costs` is room to work in.
-void fill_holes(ImageView<float> depth, PictureView guide, float median, ImageView<float> costs);
+void fill_holes(ImageView<float> depth, PictureView guide, ImageView<float> costs);
 
 /// One pass of 5 x 5 taps, `stride` apart (1 or 2). It moves no pixel by more than a few sigma,
 /// and planes not at all. `out` is another image.
