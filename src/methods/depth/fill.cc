@@ -52,47 +52,47 @@ bool one_surface(const Line& line, int first, int last) {
   return std::max(std::abs(from_first - rise), std::abs(from_last - rise)) <= 0.4F * std::abs(rise);
 }
 
-/// Calls visit(first, last) with the readings at the ends of each hole.
-template <class Visit>
-void for_each_hole(const Line& line, const Visit& visit) {
-  for (int last = 0, first = -1; last < line.length; ++last) {
-    if (!line.reading(last)) continue;
-    if (first >= 0 && last > first + 1) visit(first, last);
-    first = last;
+/// A bridged pixel's cost is the length of its bridge, so that the shorter of two wins.
+void bridge(const Line& line, int first, int last) {
+  const auto length = static_cast<float>(last - first);
+  for (int i = first + 1; i < last; ++i) {
+    if (line.cost(i) > 0 && line.cost(i) <= length) continue;
+    line.cost(i) = length;
+    line.z(i) = std::lerp(line.z(first), line.z(last), static_cast<float>(i - first) / length);
   }
 }
 
-/// A bridged pixel's cost is the length of its bridge, so that the shorter of two wins.
-void bridge(const Line& line) {
-  for_each_hole(line, [&](int first, int last) {
-    const bool solid = line.solid(first, -1) && line.solid(last, 1);
-    if ((!solid && last - first > kLongestSparseBridge) || !one_surface(line, first, last)) return;
-    const auto length = static_cast<float>(last - first);
-    for (int i = first + 1; i < last; ++i) {
-      if (line.cost(i) <= length) continue;
-      line.cost(i) = length;
-      line.z(i) = std::lerp(line.z(first), line.z(last), static_cast<float>(i - first) / length);
-    }
-  });
+/// Offers a shadow's pixels a cheap path from the farther side, and marks them by negating its
+/// cost. A bridge wins over it.
+template <class Unlike>
+void shade(const Line& line, int first, int last, const Unlike& unlike) {
+  const int far = line.z(first) > line.z(last) ? first : last;
+  const int step = far == first ? 1 : -1;
+  float cost = 0;
+  for (int i = far + step; i > first && i < last; i += step) {
+    cost += kShadowStep + kShadowColourCost * static_cast<float>(unlike(i, i - step));
+    if (line.cost(i) != kUnreached && line.cost(i) >= -cost) continue;
+    line.cost(i) = -cost;
+    line.z(i) = line.z(far);
+  }
 }
 
-/// Offers the pixels of shadows that have no bridge a cheap path from the farther side, and marks
-/// them by negating its cost. unlike(i, j) is the distance between two of the line's colours.
+/// Bridges or shades the holes that have a reading at each end. unlike(i, j) is the distance
+/// between two of the line's colours.
 template <class Unlike>
-void shade(const Line& line, const Unlike& unlike) {
-  for_each_hole(line, [&](int first, int last) {
-    if (last - first - 1 > kWidestShadow || !line.solid(first, -1) || !line.solid(last, 1)) return;
-    if (one_surface(line, first, last)) return;
-    const int far = line.z(first) > line.z(last) ? first : last;
-    const int step = far == first ? 1 : -1;
-    float cost = 0;
-    for (int i = far + step; !line.reading(i); i += step) {
-      cost += kShadowStep + kShadowColourCost * static_cast<float>(unlike(i, i - step));
-      if (line.cost(i) != kUnreached && line.cost(i) >= -cost) continue;
-      line.cost(i) = -cost;
-      line.z(i) = line.z(far);
+void close_holes(const Line& line, const Unlike& unlike) {
+  for (int last = 0, first = -1; last < line.length; ++last) {
+    if (!line.reading(last)) continue;
+    if (first >= 0 && last > first + 1) {
+      const bool solid = line.solid(first, -1) && line.solid(last, 1);
+      if (one_surface(line, first, last)) {
+        if (solid || last - first <= kLongestSparseBridge) bridge(line, first, last);
+      } else if (solid && last - first - 1 <= kWidestShadow) {
+        shade(line, first, last, unlike);
+      }
     }
-  });
+    first = last;
+  }
 }
 
 /// Lets paths grow downwards and to the right (direction 1), or the other way (-1).
@@ -124,21 +124,17 @@ void sweep(ImageView<float> depth, PictureView guide, ImageView<float> costs, in
 }  // namespace
 
 void fill_holes(ImageView<float> depth, PictureView guide, ImageView<float> costs) {
-  const auto row = [&](int y) { return Line{depth.row(y), 1, costs.row(y), 1, depth.width}; };
-  const auto column = [&](int x) {
-    return Line{&depth(x, 0), depth.stride, &costs(x, 0), costs.stride, depth.height};
-  };
   for (int y = 0; y < depth.height; ++y) {
     for (int x = 0; x < depth.width; ++x) costs(x, y) = depth(x, y) > 0 ? 0 : kUnreached;
-    bridge(row(y));
+    close_holes({depth.row(y), 1, costs.row(y), 1, depth.width},
+                [&](int i, int j) { return colour_distance(guide, i, y, j, y); });
   }
   for (int x = 0; x < depth.width; ++x) {
-    bridge(column(x));
-    shade(column(x), [&](int i, int j) { return colour_distance(guide, x, i, x, j); });
+    close_holes({&depth(x, 0), depth.stride, &costs(x, 0), costs.stride, depth.height},
+                [&](int i, int j) { return colour_distance(guide, x, i, x, j); });
   }
+  // Bridged pixels are as good as readings from here on.
   for (int y = 0; y < depth.height; ++y) {
-    shade(row(y), [&](int i, int j) { return colour_distance(guide, i, y, j, y); });
-    // Bridged pixels are as good as readings from here on.
     for (float& cost : std::span(costs.row(y), depth.width)) {
       if (cost != kUnreached) cost = std::max(-cost, 0.0F);
     }
