@@ -136,6 +136,16 @@ TEST_F(SlideFile, FindsDamageInTheMiddleOfAJpegTile) {
   }
 }
 
+TEST_F(SlideFile, FindsAJpeg2000TileThatEndsInZeros) {
+  const auto with = [&](const std::function<void(std::string&)>& change) {
+    return tiff({.coding = Coding::kJpeg2000Rgb, .tamper = at_tile(0, 0, 1, change)});
+  };
+  const auto wipe = [](std::string& bytes) { std::fill(bytes.begin() + 300, bytes.end(), 0); };
+  EXPECT_THAT(opening(with(wipe)), Refuses("x = 0, y = 128", "lost its end"));
+  const auto pad = [](std::string& bytes) { bytes += "pad" + std::string(100, '\0'); };
+  EXPECT_EQ(difference(read_slide(with(pad)), tissue()), 0);
+}
+
 TEST_F(SlideFile, RefusesATileOfAnotherSize) {
   for (const Coding coding : {Coding::kJpegYcbcr, Coding::kJpeg2000Rgb}) {
     for (const int side : {64, 256}) {

@@ -2,6 +2,7 @@
 #include <openjpeg.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <memory>
@@ -121,6 +122,18 @@ void copy_component(const opj_image_comp_t& component, const opj_image_comp_t& f
   }
 }
 
+/// OpenJPEG takes zeros in place of the rest of a stream for packets with nothing in them.
+bool has_end_marker(std::span<const std::uint8_t> bytes) {
+  constexpr std::array<std::uint8_t, 2> kEnd = {0xff, 0xd9};
+  constexpr std::size_t kMostPadding = 16;
+  while (!bytes.empty() && bytes.back() == 0) bytes = bytes.first(bytes.size() - 1);
+  // In a JP2 file, other boxes may follow the stream.
+  if (bytes.size() > kMostPadding + kEnd.size() && bytes[0] == 0xff) {
+    bytes = bytes.last(kMostPadding + kEnd.size());
+  }
+  return std::search(bytes.begin(), bytes.end(), kEnd.begin(), kEnd.end()) != bytes.end();
+}
+
 }  // namespace
 
 DecodedSize decode_jpeg2000(const CodedTile& tile, RgbView to) {
@@ -130,6 +143,7 @@ DecodedSize decode_jpeg2000(const CodedTile& tile, RgbView to) {
       image.y1 - image.y0 > static_cast<unsigned>(to.height * tile.reduction)) {
     throw InputError("its JPEG 2000 is larger than a tile");
   }
+  if (!has_end_marker(tile.bytes)) throw InputError("its JPEG 2000 has lost its end");
   decoder.decode();
 
   const opj_image_comp_t& first = image.comps[0];

@@ -55,6 +55,29 @@ OmeImage read_pixels_element(const XML_Char** attributes) {
   return image;
 }
 
+/// As Bio-Formats names them: "label image", "slide.vsi macro image", "overview".
+bool has_name_of_aside(const XML_Char** attributes) {
+  for (const XML_Char** pair = attributes; *pair != nullptr; pair += 2) {
+    if (std::string_view(pair[0]) != "Name") continue;
+    const std::string_view name = pair[1];
+    for (const std::string kind : {"label", "macro", "overview", "thumbnail"}) {
+      if (name == kind || name.ends_with(kind + " image")) return true;
+    }
+  }
+  return false;
+}
+
+struct OmeReader {
+  void start(std::string_view element, const XML_Char** attributes) {
+    element.remove_prefix(element.find(':') + 1);
+    if (element == "Image") aside = has_name_of_aside(attributes);
+    if (element == "Pixels") images.emplace_back(read_pixels_element(attributes)).aside = aside;
+  }
+
+  std::vector<OmeImage> images;
+  bool aside = false;
+};
+
 }  // namespace
 
 std::optional<double> leading_number(std::string_view text) {
@@ -79,21 +102,19 @@ std::optional<double> imagej_unit(std::string_view description) {
 }
 
 std::vector<OmeImage> ome_images(const std::string& description) {
-  std::vector<OmeImage> images;
-  if (description.find("OME") == std::string::npos) return images;
+  if (description.find("OME") == std::string::npos) return {};
+  OmeReader reader;
   const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
       XML_ParserCreate(nullptr), XML_ParserFree);
   if (!parser) throw std::bad_alloc();
-  XML_SetUserData(parser.get(), &images);
-  XML_SetStartElementHandler(
-      parser.get(), [](void* found, const XML_Char* element, const XML_Char** attributes) {
-        const std::string_view name = element;
-        if (name != "Pixels" && !name.ends_with(":Pixels")) return;
-        static_cast<std::vector<OmeImage>*>(found)->push_back(read_pixels_element(attributes));
-      });
+  XML_SetUserData(parser.get(), &reader);
+  XML_SetStartElementHandler(parser.get(),
+                             [](void* found, const XML_Char* element, const XML_Char** attributes) {
+                               static_cast<OmeReader*>(found)->start(element, attributes);
+                             });
   // What comes before a fault in the XML still counts.
   XML_Parse(parser.get(), description.data(), static_cast<int>(description.size()), XML_TRUE);
-  return images;
+  return std::move(reader.images);
 }
 
 }  // namespace smalti::slide

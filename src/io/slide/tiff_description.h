@@ -24,6 +24,8 @@ struct OmeImage {
   std::int64_t height = 0;
   int channels = 0;
   std::optional<PixelSize> pixel_size;
+  /// Its name is that of a picture of the label or of the whole glass.
+  bool aside = false;
 };
 
 /// Empty unless the description is OME-XML.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdio>
+#include <string_view>
 #include <utility>
 
 #include "io/slide/formats.h"
@@ -13,11 +14,22 @@ namespace {
 int keep_first(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format,
                va_list arguments) {
   auto* const message = static_cast<std::string*>(kept);
-  if (message != nullptr && message->empty()) {
+  if (message->empty()) {
     std::array<char, 256> text{};
     std::vsnprintf(text.data(), text.size(), format, arguments);
     *message = text.data();
   }
+  return 1;
+}
+
+/// These codecs only warn where they make up or drop pixels. Other warnings are about tags.
+int keep_damage(TIFF* tiff, void* kept, const char* module, const char* format, va_list arguments) {
+  std::string text;
+  keep_first(tiff, &text, module, format, arguments);
+  const bool damage = text.starts_with("Corrupt JPEG data") || text.starts_with("Premature end") ||
+                      (module != nullptr && std::string_view(module) == "PackBitsDecode");
+  auto* const message = static_cast<std::string*>(kept);
+  if (damage && message->empty()) *message = text;
   return 1;
 }
 
@@ -27,7 +39,7 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
       TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first, &error_);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_first, nullptr);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_damage, &error_);
   // Not mapped, so that pages once read do not stay; and the tile tables are read on demand.
   tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
   // An error that libtiff gets over is about a tag that does not matter.

@@ -43,7 +43,13 @@ class TiffFile {
 /// The grid of the current directory, which must be tiled.
 TileGrid tiff_grid(const TiffFile& tiff);
 
-/// The current directory, which must be tiled.
-std::unique_ptr<Level> make_tiff_level(const std::filesystem::path& path, TiffFile& tiff);
+/// The value of white in the 16-bit colours of the current directory, which must be tiled. Cameras
+/// put 8, 10, 12 or 14 bits there, and it takes every tile to show that. Throws InputError if they
+/// are in tiles that cannot be scaled.
+int sixteen_bit_white(const std::filesystem::path& path, TiffFile& tiff);
+
+/// The current directory, which must be tiled. `white` matters to 16-bit colours alone.
+std::unique_ptr<Level> make_tiff_level(const std::filesystem::path& path, TiffFile& tiff,
+                                       int white);
 
 }  // namespace smalti::slide

@@ -2,6 +2,7 @@
 // as it decodes; it decodes every other kind.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <optional>
@@ -23,16 +24,26 @@ constexpr std::uint16_t kJpeg2000Ycbcr = 33003;
 constexpr std::uint16_t kJpeg2000Lossy = 33004;
 constexpr std::uint16_t kJpeg2000Rgb = 33005;
 
+constexpr int kMostSample = 65535;
+/// Colours that never reach this have fewer than 16 significant bits.
+constexpr int kFullRange = 1 << 14;
+
 /// A handle of its own and a buffer, with which one thread decodes tiles.
 class RgbaReader {
  public:
-  RgbaReader(const fs::path& path, std::uint64_t directory) : tiff_(path) {
+  RgbaReader(const fs::path& path, std::uint64_t directory, int white) : tiff_(path) {
     tiff_.go_to(directory);
     std::array<char, 1024> refusal{};
     if (TIFFRGBAImageBegin(&image_, tiff_.get(), /*stop on error*/ 1, refusal.data()) == 0) {
       throw InputError(fmt::format("its tiles are of an unknown kind ({})", refusal.data()));
     }
     image_.req_orientation = image_.orientation;  // As stored, as slide viewers show them.
+    if (image_.Bitdepth16To8 != nullptr && white < kMostSample) {
+      for (int sample = 0; sample <= kMostSample; ++sample) {
+        image_.Bitdepth16To8[sample] =
+            static_cast<std::uint8_t>((std::min(sample, white) * kWhite + white / 2) / white);
+      }
+    }
   }
   ~RgbaReader() { TIFFRGBAImageEnd(&image_); }
   RgbaReader(const RgbaReader&) = delete;
@@ -63,9 +74,13 @@ class RgbaReader {
 
 class RgbaLevel : public Level {
  public:
-  RgbaLevel(const TileGrid& its_grid, fs::path path, std::uint64_t directory,
+  RgbaLevel(const TileGrid& its_grid, fs::path path, std::uint64_t directory, int white,
             const std::vector<Extent>& extents)
-      : Level(its_grid), path_(std::move(path)), directory_(directory), present_(grid.tiles()) {
+      : Level(its_grid),
+        path_(std::move(path)),
+        directory_(directory),
+        white_(white),
+        present_(grid.tiles()) {
     for (std::size_t i = 0; i < present_.size(); ++i) present_[i] = extents[i].size > 0;
     idle_.push_back(take_reader());
   }
@@ -82,7 +97,7 @@ class RgbaLevel : public Level {
  private:
   std::unique_ptr<RgbaReader> take_reader() const {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return std::make_unique<RgbaReader>(path_, directory_);
+    if (idle_.empty()) return std::make_unique<RgbaReader>(path_, directory_, white_);
     std::unique_ptr<RgbaReader> reader = std::move(idle_.back());
     idle_.pop_back();
     return reader;
@@ -90,6 +105,7 @@ class RgbaLevel : public Level {
 
   fs::path path_;
   std::uint64_t directory_;
+  int white_;
   std::vector<bool> present_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<RgbaReader>> idle_;
@@ -138,14 +154,74 @@ std::vector<Extent> read_extents(TiffFile& tiff, std::size_t count) {
   return extents;
 }
 
+/// The greatest 16-bit colour, or the first of kFullRange or more. It passes over a corrupt tile,
+/// which is reported with its position when it is read.
+int greatest_colour(const fs::path& path, const TiffFile& current) {
+  TiffFile tiff(path);
+  tiff.go_to(TIFFCurrentDirOffset(current.get()));
+  const TileGrid grid = tiff_grid(tiff);
+  const bool planar = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  const int samples = planar ? 1 : tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  const int colours = std::min(samples, 3);
+  Image<std::uint16_t> tile(grid.tile_width, grid.tile_height, samples);
+  const auto size = static_cast<tmsize_t>(tile.samples().size() * sizeof(std::uint16_t));
+  int greatest = 0;
+  for (std::uint32_t i = 0; i < grid.tiles() * 3 / colours && greatest < kFullRange; ++i) {
+    if (TIFFReadEncodedTile(tiff.get(), i, tile.row(0), size) != size) continue;
+    const auto place = static_cast<int>(i % grid.tiles());
+    const Rectangle visible = grid.visible(place % grid.columns(), place / grid.columns());
+    for (int y = 0; y < visible.height; ++y) {
+      for (int x = 0; x < visible.width; ++x) {
+        for (int c = 0; c < colours; ++c) greatest = std::max<int>(greatest, tile(x, y, c));
+      }
+    }
+  }
+  return greatest;
+}
+
+/// Whether any tile reaches kFullRange before it is cut to 8 bits, or is corrupt.
+bool has_full_range(const Level& level) try {
+  const TileGrid& grid = level.grid;
+  const int reduction = level.most_reduction;
+  Picture tile(grid.tile_width / reduction, grid.tile_height / reduction, 3);
+  std::ranges::fill(tile.samples(), 0);
+  for (int row = 0; row < grid.rows(); ++row) {
+    for (int column = 0; column < grid.columns(); ++column) {
+      if (level.has(column, row)) level.read(column, row, reduction, tile.view());
+      if (std::ranges::max(tile.samples()) >= kFullRange >> 8) return true;
+    }
+  }
+  return false;
+} catch (const InputError&) {
+  return true;  // Reading the tile reports it, with its position.
+}
+
 }  // namespace
 
-std::unique_ptr<Level> make_tiff_level(const fs::path& path, TiffFile& tiff) {
+int sixteen_bit_white(const fs::path& path, TiffFile& tiff) {
+  if (tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) != 16) return kMostSample;
+  // Making the level also refuses the kinds of tile that cannot be read.
+  const std::unique_ptr<Level> level = make_tiff_level(path, tiff, kMostSample);
+  if (direct_coding(tiff)) {
+    if (has_full_range(*level)) return kMostSample;
+    throw InputError(
+        "its 16-bit JPEG 2000 tiles hold 14 bits or fewer; save it with 8 bits, or with another "
+        "compression");
+  }
+  const int greatest = greatest_colour(path, tiff);
+  for (const int bits : {8, 10, 12, 14}) {
+    if (greatest < 1 << bits) return (1 << bits) - 1;
+  }
+  return kMostSample;
+}
+
+std::unique_ptr<Level> make_tiff_level(const fs::path& path, TiffFile& tiff, int white) {
   const TileGrid grid = tiff_grid(tiff);
   std::optional<TileCoding> coding = direct_coding(tiff);
   std::vector<Extent> extents = read_extents(tiff, grid.tiles() * (coding ? coding->planes : 1));
   if (!coding) {
-    return std::make_unique<RgbaLevel>(grid, path, TIFFCurrentDirOffset(tiff.get()), extents);
+    return std::make_unique<RgbaLevel>(grid, path, TIFFCurrentDirOffset(tiff.get()), white,
+                                       extents);
   }
   return make_coded_level(grid, std::move(*coding), {std::make_shared<SourceFile>(path)},
                           std::move(extents));

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "io/slide/formats.h"
@@ -82,13 +83,29 @@ void apply_ome(const std::vector<OmeImage>& images, const Page& full, const Tiff
   if (image->pixel_size) slide.pixel_size = placeholder ? std::nullopt : image->pixel_size;
 }
 
-void add_lower_level(TiffFile& tiff, const std::filesystem::path& path, Slide& slide) {
+/// Whether a page that is not marked as a level or a label shows something that `full` does not.
+bool is_another_image(const Page& page, const Page& full, const std::vector<OmeImage>& ome) {
+  if (!ome.empty()) {
+    return std::ranges::any_of(ome, [&](const OmeImage& one) {
+      return !one.aside && one.width == page.width && one.height == page.height;
+    });
+  }
+  // A level has the shape of full resolution, but for the rounding of its sides.
+  const auto ratio = [](std::int64_t a, std::int64_t b) {
+    return static_cast<double>(a) / static_cast<double>(std::max<std::int64_t>(b, 1));
+  };
+  const double stretch = ratio(page.width, full.width) - ratio(page.height, full.height);
+  return page.pixels() > full.pixels() / 3 ||
+         std::abs(stretch) > ratio(1, full.width) + ratio(1, full.height);
+}
+
+void add_lower_level(TiffFile& tiff, const std::filesystem::path& path, int white, Slide& slide) {
   const Page page = read_page(tiff);
   if (!page.tiled || page.aside) return;
   const auto downsample = downsample_between(slide.levels.front()->grid, tiff_grid(tiff));
   const auto same = [&](const auto& level) { return level->downsample == downsample; };
   if (!downsample || std::ranges::any_of(slide.levels, same)) return;
-  slide.levels.push_back(make_tiff_level(path, tiff));
+  slide.levels.push_back(make_tiff_level(path, tiff, white));
   slide.levels.back()->downsample = *downsample;
 }
 
@@ -112,10 +129,10 @@ Slide open_tiff_slide(const std::filesystem::path& path) {
   if (!ome.empty()) apply_ome(ome, full, tiff, slide);
   const auto others = std::ranges::count_if(pages, [&](const Page& page) {
     return &page != &full && !aperio && !page.reduced && !page.aside &&
-           page.pixels() > full.pixels() / 3;
+           is_another_image(page, full, ome);
   });
   if (others > 0) {
-    slide.warnings.push_back(fmt::format("{} holds {} large images; only image {} was searched",
+    slide.warnings.push_back(fmt::format("{} holds {} images; only image {} was searched",
                                          path.string(), others + 1, &full - pages.data() + 1));
   }
   if (!full.tiled) return slide;
@@ -126,7 +143,8 @@ Slide open_tiff_slide(const std::filesystem::path& path) {
   }
   slide.plain = !aperio && ome.empty() && &full == pages.data() && full.pixels() <= kMaxPixels &&
                 tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION) == ORIENTATION_TOPLEFT;
-  slide.levels.push_back(make_tiff_level(path, tiff));
+  const int white = sixteen_bit_white(path, tiff);
+  slide.levels.push_back(make_tiff_level(path, tiff, white));
   std::vector<std::uint64_t> lower = full.children;
   // An OME-TIFF's other pages are other images, whatever their shape.
   for (const Page& page : pages) {
@@ -134,7 +152,7 @@ Slide open_tiff_slide(const std::filesystem::path& path) {
   }
   for (const std::uint64_t offset : lower) {
     tiff.go_to(offset);
-    add_lower_level(tiff, path, slide);
+    add_lower_level(tiff, path, white, slide);
   }
   std::ranges::stable_sort(slide.levels, {}, &Level::downsample);
   return slide;
