@@ -85,6 +85,11 @@ inline void add_statistics(const NucleiStatistics& statistics, const GradeOption
   summary.json["area"] = nullptr;
   summary.json["enlarged_above"] = or_null(statistics.enlarged_above);
   summary.json["grade"] = nullptr;
+  summary.json["earlier_regions"] = statistics.earlier_regions;
+  for (const std::string& region : statistics.earlier_regions) {
+    summary.text += fmt::format("  region    only the nuclei in {} were kept\n", region);
+  }
+  for (const std::string& warning : statistics.warnings) summary.warnings.push_back(warning);
   summary.text += fmt::format("  nuclei    {}\n  counted   {}: {}\n", statistics.nuclei,
                               statistics.counted, limits);
   if (statistics.sizes) add_sizes(*statistics.sizes, summary);

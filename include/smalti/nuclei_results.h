@@ -25,7 +25,8 @@ struct NucleiResultOptions {
   bool force = false;
 };
 
-/// With the options of `grade`. Each setting of "output" adds one.
+/// With the options of `grade`. The option "output" adds one of `outputs`; the command takes it
+/// only once.
 OptionTable option_table(NucleiResultOptions& options);
 
 /// Whether the file is, by its name or its content, for convert_nuclei_result() and not a slide.

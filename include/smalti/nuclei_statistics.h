@@ -61,6 +61,9 @@ struct NucleiStatistics {
   std::optional<NuclearGrade> grade;
   /// Why there is no grade although one was asked for; else empty.
   std::string grade_failure;
+  /// The regions that a converted result was already limited to.
+  std::vector<std::string> earlier_regions;
+  std::vector<std::string> warnings;
 };
 
 }  // namespace smalti

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "smalti/error.h"
+#include "workflows/nuclei_results/partial_file.h"
 
 namespace smalti::nuclei {
 namespace {
@@ -25,7 +26,6 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "Smalti's finished tiles, format ";
 constexpr int kFormat = 1;
-constexpr std::size_t kLongestName = 240;
 
 using RecordHead = std::array<std::uint64_t, 2>;  // The tile, and the size of its data.
 constexpr std::size_t kRecordOverhead = sizeof(RecordHead) + sizeof(std::uint64_t);
@@ -46,10 +46,7 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t before) {
                          bytes.size());
 }
 
-fs::path store_path(const fs::path& output) {
-  return output.parent_path() /
-         fmt::format(".{}.resume", output.filename().string().substr(0, kLongestName));
-}
+fs::path store_path(const fs::path& output) { return hidden_beside(output, "resume"); }
 
 TileStore::TileStore(fs::path path, const std::string& key) : path_(std::move(path)) {
   open_and_lock();

@@ -7,14 +7,27 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <functional>
+#include <string>
 
 #include "io/file_writer.h"
 #include "smalti/error.h"
 
 namespace smalti {
 
+std::filesystem::path hidden_beside(const std::filesystem::path& output, std::string_view suffix) {
+  constexpr std::size_t kLongestName = 200;
+  std::string name = output.filename();
+  if (name.size() > kLongestName) {
+    std::size_t kept = kLongestName;
+    while (kept > 0 && (name[kept] & 0xc0) == 0x80) --kept;  // Whole characters of UTF-8.
+    name = fmt::format("{}-{:016x}", name.substr(0, kept), std::hash<std::string>()(name));
+  }
+  return output.parent_path() / fmt::format(".{}.{}", name, suffix);
+}
+
 PartialFile::PartialFile(const std::filesystem::path& output)
-    : path_(output.parent_path() / fmt::format(".{}.smalti-part", output.filename().string())),
+    : path_(hidden_beside(output, "smalti-part")),
       descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_to_write(path_, errno);
   // Any other failure means a file system with no locks.

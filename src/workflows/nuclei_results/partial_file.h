@@ -2,8 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 namespace smalti {
+
+/// ".NAME.suffix" beside an output. A long name is shortened, and stays unlike those of others.
+std::filesystem::path hidden_beside(const std::filesystem::path& output, std::string_view suffix);
 
 /// An empty, hidden file beside an output. Its name follows from the output's, so a job that is run
 /// again takes over the gigabytes that a killed one left.

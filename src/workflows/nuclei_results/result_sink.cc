@@ -1,6 +1,7 @@
 #include "workflows/nuclei_results/result_sink.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <list>
@@ -80,6 +81,30 @@ std::vector<fs::path> with(std::vector<fs::path> paths, std::initializer_list<fs
   return paths;
 }
 
+std::vector<std::string> values_of(const NucleiSource& source, std::string_view option) {
+  std::vector<std::string> values;
+  for (const auto& [name, value] : source.options) {
+    if (name == option) values.push_back(value);
+  }
+  return values;
+}
+
+/// One for each region that may reach past those that a result was limited to.
+std::vector<std::string> region_warnings(const NucleiResultOptions& options,
+                                         const std::vector<std::string>& earlier) {
+  std::vector<std::string> warnings;
+  for (const std::string& path :
+       {options.region, options.grade.region, options.grade.normal_region}) {
+    if (path.empty() || earlier.empty() || earlier == std::vector{fs::absolute(path).string()}) {
+      continue;
+    }
+    warnings.push_back(
+        fmt::format("the result holds only the nuclei in {}; any part of {} outside that is empty",
+                    fmt::join(earlier, " and "), path));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 struct ResultSink::State {
@@ -149,15 +174,20 @@ struct ResultSink::State {
   /// For a plain image's pictures, beside whose pixels they are small.
   bool keeps_all = false;
   std::vector<Nucleus> all;
+  std::vector<std::string> earlier_regions;
+  std::vector<std::string> warnings;
 };
 
 ResultSink::ResultSink(const NucleiResultOptions& options, NucleiSource source,
                        const std::vector<fs::path>& other_inputs) {
+  const std::vector<std::string> earlier = values_of(source, "region");
   if (!options.region.empty()) {
     const std::pair<std::string, std::string> entry("region", fs::absolute(options.region));
     if (std::ranges::count(source.options, entry) == 0) source.options.push_back(entry);
   }
   state_ = std::make_unique<State>(options, std::move(source), other_inputs);
+  state_->earlier_regions = earlier;
+  state_->warnings = region_warnings(options, earlier);
   for (const std::string& output : options.outputs) state_->declare(output, format_of(output));
   if (!options.overlay.empty()) state_->declare(options.overlay, Format::kOverlay);
   if (!options.map.empty()) state_->declare(options.map, Format::kMap);
@@ -191,6 +221,13 @@ NucleiStatistics ResultSink::finish() {
   state.open();
   state.flush();
   NucleiStatistics statistics = state.grader.statistics();
+  statistics.earlier_regions = state.earlier_regions;
+  statistics.warnings = state.warnings;
+  if (statistics.grade && std::ranges::count(values_of(state.source, "preset"), "paper") > 0) {
+    statistics.warnings.emplace_back(
+        "the nuclei were found with --preset paper, whose sizes are too small; grade with the "
+        "default preset");
+  }
   for (Output& output : state.outputs) state.complete(output, statistics);
   state.files.commit();
   return statistics;
