@@ -1,5 +1,6 @@
 """The nuclei of a stained tissue section."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Literal, TypedDict, Unpack
 
@@ -40,18 +41,24 @@ class Nuclei:
     """The ellipses that the last iteration added or removed, over those that are left."""
 
 
-def detect_nuclei_in_detail(
-    rgb: ArrayLike, mpp: float | tuple[float, float], **options: Unpack[NucleiOptions]
-) -> Nuclei:
-    """`detect_nuclei`, with the measure of convergence."""
+def _detect(rgb: ArrayLike, mpp: float | tuple[float, float], options: NucleiOptions) -> Nuclei:
     sizes = np.asarray(mpp)
     if sizes.dtype.kind not in "iuf" or sizes.shape not in ((), (2,)):
         raise ValueError(f"mpp must be a pixel's size in micrometres, or (x, y), not {mpp!r}")
     mpp_x, mpp_y = np.broadcast_to(sizes, 2)
-    records, births, iterations, last_change = _core.detect_nuclei(
+    records, births, iterations, last_change, doubts = _core.detect_nuclei(
         as_bytes(rgb, "the picture"), float(mpp_x), float(mpp_y), option_texts(options)
     )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=3)
     return Nuclei(np.frombuffer(records, _NUCLEUS), births, iterations, last_change)
+
+
+def detect_nuclei_in_detail(
+    rgb: ArrayLike, mpp: float | tuple[float, float], **options: Unpack[NucleiOptions]
+) -> Nuclei:
+    """`detect_nuclei`, with the measure of convergence."""
+    return _detect(rgb, mpp, options)
 
 
 def detect_nuclei(
@@ -64,7 +71,7 @@ def detect_nuclei(
     from the first pixel's corner and in radians from x toward y; its area in square micrometres and
     its eccentricity; the mean optical density of haematoxylin; and a score from 0 to 1. Options:
     """
-    return detect_nuclei_in_detail(rgb, mpp, **options).nuclei
+    return _detect(rgb, mpp, options).nuclei
 
 
 detect_nuclei.__doc__ = f"{detect_nuclei.__doc__}\n{_core.nuclei_options}"

@@ -2,12 +2,14 @@
 
 import csv
 import gzip
+import io
 import json
 import os
 import resource
 import shutil
 import signal
 import sqlite3
+import struct
 import subprocess
 import time
 from contextlib import closing
@@ -187,6 +189,126 @@ def test_tiles_and_threads_change_no_byte(folder, preset):
     assert (folder / "b.csv").read_bytes() == (folder / "c.csv").read_bytes()
 
 
+def test_a_database_of_a_region_says_so(folder):
+    left, right = box(folder / "l.geojson", 0, 300), box(folder / "r.geojson", 200, SIDE)
+    result = folder / "b.sqlite"
+    assert summary("nuclei", folder / "a.sqlite", "--region", left, "-o", result)["warnings"] == []
+    assert f"only the nuclei in {left}" in smalti("nuclei", result).stdout
+    assert summary("nuclei", result, "--region", left)["warnings"] == []
+    for option in ("--region", "--grade-region", "--normal-region"):
+        (warning,) = summary("nuclei", result, option, right)["warnings"]
+        assert f"only the nuclei in {left}; any part of {right}" in warning
+
+
+def test_a_grade_from_the_papers_preset_warns(folder):
+    result, grade = folder / "b.sqlite", ("--normal-area", 30)
+    direct = ("nuclei", folder / "section.png", *MPP, "--preset", "paper", "-o", result)
+    for words in (direct, ("nuclei", result)):
+        (warning,) = summary(*words, *grade)["warnings"]
+        assert "--preset paper" in warning
+    assert summary("nuclei", result)["warnings"] == []
+    assert summary("nuclei", folder / "a.sqlite", *grade)["warnings"] == []
+
+
+@pytest.mark.parametrize("end", ["csv", "sqlite"])
+def test_takes_the_longest_names(folder, end):
+    output, picture = (folder / f"{'é' * 124}.{its_end}" for its_end in (end, "png"))
+    summary("nuclei", folder / "section.png", *MPP, "-o", output, "--map", picture)
+    summary("nuclei", folder / "section.png", *MPP, "-o", folder / f"b.{end}")
+    assert output.read_bytes() == (folder / f"b.{end}").read_bytes()
+
+
+def write_tiled_tiff(path, pictures, encode=np.ndarray.tobytes, compression=1, description=""):
+    """A page for each picture, whose sides are at least 256 pixels and multiples of 128."""
+    data = bytearray(b"II*\0\0\0\0\0")
+
+    def append(part):
+        offset = len(data)
+        data.extend(part + bytes(len(part) % 2))
+        return offset
+
+    link = 4
+    for picture in pictures:
+        height, width, samples = picture.shape
+        corners = [(y, x) for y in range(0, height, 128) for x in range(0, width, 128)]
+        tiles = [encode(picture[y : y + 128, x : x + 128]) for y, x in corners]
+        tags = {256: [width], 257: [height], 258: [8 * picture.itemsize], 259: [compression]}
+        tags |= {262: [2], 277: [samples], 322: [128], 323: [128]}
+        tags |= {324: [append(tile) for tile in tiles], 325: [len(tile) for tile in tiles]}
+        if samples == 4:
+            tags[338] = [2]
+        entries = {
+            tag: (
+                4,
+                len(values),
+                append(np.array(values, "<u4").tobytes()) if values[1:] else values[0],
+            )
+            for tag, values in tags.items()
+        }
+        if description:
+            entries[270] = (2, len(description) + 1, append(description.encode() + b"\0"))
+        table = b"".join(struct.pack("<HHII", tag, *entries[tag]) for tag in sorted(entries))
+        struct.pack_into("<I", data, link, append(struct.pack("<H", len(entries)) + table))
+        link = append(bytes(4))
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_sixteen_bit_tiles_are_scaled_by_their_significant_bits(folder, bits):
+    samples = np.rint(draw_section()[0] / 255 * (2**bits - 1)).astype("<u2")
+    opaque = np.dstack([samples, np.full((SIDE, SIDE), 65535, "<u2")])
+    for picture in (samples, opaque):
+        slide = write_tiled_tiff(folder / "deep.tif", [picture])
+        summary("nuclei", slide, *MPP, "-o", folder / "b.csv", "--force")
+        assert rows(folder / "b.csv") == rows(folder / "a.csv")
+
+
+def test_a_cut_jpeg_tile_of_four_samples_is_refused(folder):
+    def encode(tile):
+        stream = io.BytesIO()
+        # Pillow inverts CMYK as it writes it.
+        Image.frombytes("CMYK", (128, 128), (255 - tile).tobytes()).save(stream, "JPEG")
+        return stream.getvalue()
+
+    picture = np.dstack([draw_section()[0], np.full((SIDE, SIDE), 255, np.uint8)])
+    whole = write_tiled_tiff(folder / "whole.tif", [picture], encode, 7)
+    assert summary("nuclei", whole, *MPP, "-o", folder / "b.csv")["nuclei"] > 55
+    cut = write_tiled_tiff(folder / "cut.tif", [picture], lambda tile: encode(tile)[:1500], 7)
+    refused(folder, "nuclei", cut, *MPP, "-o", folder / "c.csv", saying="is corrupt")
+
+
+@pytest.mark.parametrize(
+    ("name", "height", "warnings"),
+    [("scene 2", 256, 1), ("label image", 256, 0), (None, 256, 0), (None, 384, 1)],
+)
+def test_a_second_scene_is_not_skipped_silently(tmp_path, name, height, warnings):
+    picture = np.tile(draw_section()[0], (2, 2, 1))
+    image = "<Image Name='{}'><Pixels SizeX='{}' SizeY='{}'/></Image>".format
+    ome = f"<OME>{image('scene 1', 1024, 1024)}{image(name, 256, height)}</OME>" if name else ""
+    slide = write_tiled_tiff(tmp_path / "a.tif", [picture, picture[:height, :256]], description=ome)
+    report = summary("nuclei", slide, *MPP, "-o", tmp_path / "a.csv")
+    assert report["warnings"] == warnings * [f"{slide} holds 2 images; only image 1 was searched"]
+
+
+def test_a_black_surround_has_no_nuclei_after_jpeg(tmp_path):
+    picture = np.pad(draw_section()[0], ((301, 301), (301, 301), (0, 0)))
+    Image.fromarray(picture).save(tmp_path / "a.jpg", quality=60)
+    assert summary("nuclei", tmp_path / "a.jpg", *MPP, "-o", tmp_path / "a.csv")["nuclei"] > 50
+    centres = np.array([(row["x"], row["y"]) for row in rows(tmp_path / "a.csv")])
+    assert 301 < centres.min() < centres.max() < 301 + SIDE
+
+
+def test_doubtful_pictures_warn(tmp_path):
+    picture, labels = draw_section()
+    Image.fromarray(picture).convert("L").save(tmp_path / "grey.png")
+    blood = np.where(labels[..., None] > 0, [220, 60, 70], 240).astype(np.uint8)
+    Image.fromarray(blood).save(tmp_path / "blood.png")
+    for name, saying in [("grey", "is grey"), ("blood", "no nucleus was found")]:
+        report = summary("nuclei", tmp_path / f"{name}.png", *MPP, "-o", tmp_path / f"{name}.csv")
+        assert saying in report["warnings"][0]
+
+
 def test_bare_glass_gives_valid_empty_files(tmp_path):
     Image.new("RGB", (300, 200), (240, 240, 240)).save(tmp_path / "glass.png")
     assert write_every_format(tmp_path, tmp_path / "glass.png", *MPP)["area"] is None
@@ -298,7 +420,7 @@ class TestRealSlides:
     @pytest.mark.parametrize(
         ("name", "options", "least"),
         [
-            ("CMU-1-Small-Region.svs", (), 1000),
+            ("CMU-1-Small-Region.svs", (), 2050),
             ("CMU-1-Small-Region-level0.dcm", (), 1000),
             ("OS-1-detail.ome.tif", (), 50),
             ("tcga-cr-7395-j2k-no-mpp.svs", MPP, 100),

@@ -6,14 +6,53 @@ import smalti
 CENTRES = [(x, y) for y in (60, 130, 200) for x in (64, 128, 192, 256)]
 
 
-@pytest.fixture(scope="module")
-def tissue():
+def draw(nucleus, field):
     """Twelve nuclei of 44 um^2, at 0.25 um a pixel."""
     y, x = np.mgrid[:260, :320] + 0.5
     radius = np.min([np.hypot((x - cx) / 16, (y - cy) / 14) for cx, cy in CENTRES], axis=0)
     cover = np.clip((1 - radius) * 6 + 0.5, 0, 1)[..., np.newaxis]
-    rgb = cover * [80, 50, 140] + (1 - cover) * [228, 160, 215]
+    rgb = cover * nucleus + (1 - cover) * field
     return (rgb + np.random.default_rng(0).normal(0, 4, rgb.shape)).clip(0, 255).astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def tissue():
+    return draw([80, 50, 140], [228, 160, 215])
+
+
+@pytest.mark.parametrize("colour", [[38, 22, 15], [24, 12, 36]])
+def test_the_darkest_nuclei_are_not_taken_for_black(colour):
+    assert len(smalti.detect_nuclei(draw(colour, [228, 160, 215]), 0.25)) == len(CENTRES)
+
+
+@pytest.mark.parametrize(
+    ("nucleus", "field"),
+    [
+        ([0, 0, 220], [0, 120, 0]),
+        ([30, 30, 255], [90, 140, 35]),
+        ([0, 0, 220], [100, 110, 0]),
+        ([220], [50]),
+        ([230], [80]),
+    ],
+)
+def test_refuses_fluorescence_on_a_lit_field(nucleus, field):
+    with pytest.raises(ValueError, match="fluorescence"):
+        smalti.detect_nuclei(draw(nucleus, field), 0.25)
+
+
+@pytest.mark.filterwarnings("ignore:tissue was searched")
+def test_grey_tissue_in_a_black_surround_is_not_fluorescence():
+    with pytest.warns(UserWarning, match="is grey"):
+        smalti.detect_nuclei(
+            np.pad(np.tile(draw([5], [170])[30:230, 32:288, 0], (2, 2)), 200), 0.25
+        )
+
+
+def test_warns_of_grey_and_of_tissue_without_nuclei(tissue):
+    with pytest.warns(UserWarning, match="is grey"):
+        smalti.detect_nuclei(tissue[..., 1], 0.25)
+    with pytest.warns(UserWarning, match="no nucleus was found"):
+        smalti.detect_nuclei(draw([220, 60, 70], [240]), 0.25)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -49,6 +88,7 @@ def test_a_pair_of_sizes_is_x_then_y(tissue):
     assert np.median(nuclei["eccentricity"]) < 0.75
 
 
+@pytest.mark.filterwarnings("error")
 def test_glass_gives_an_empty_array():
     nuclei = smalti.detect_nuclei(np.full((64, 64, 3), 240, np.uint8), 0.5)
     assert nuclei["area"].shape == (0,)

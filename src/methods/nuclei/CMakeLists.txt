@@ -1,6 +1,6 @@
 smalti_library(nuclei
   SOURCES bhattacharyya.cc blobs.cc candidate.cc competition.cc detector.cc ellipse.cc
-          learned_model.cc nuclei.cc process.cc published_model.cc resampler.cc
+          learned_model.cc lighting.cc nuclei.cc process.cc published_model.cc resampler.cc
           resampler_kernels.cc stain.cc tiling.cc
   PUBLIC smalti_core
   PRIVATE smalti_birth_map smalti_simd)

@@ -13,7 +13,7 @@ namespace smalti::nuclei {
 namespace {
 
 /// It changes whenever the resampling, the measure of the stain or Candidate does.
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 NucleiOptions checked(NucleiOptions options) {
   validate(option_table(options));

@@ -9,8 +9,7 @@
 #include "core/option_types.h"
 #include "methods/nuclei/competition.h"
 #include "methods/nuclei/detector.h"
-#include "methods/nuclei/stain.h"
-#include "smalti/error.h"
+#include "methods/nuclei/lighting.h"
 
 namespace smalti {
 namespace {
@@ -46,11 +45,7 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
                            const Context& context) {
   require_image(picture, 4, "the picture");
   const nuclei::Frame frame(picture.width, picture.height, pixel);
-  if (nuclei::has_dark_field(picture, pixel)) {
-    throw InputError(
-        "the picture shows light on a dark field, as fluorescence does; nuclei are found in "
-        "brightfield pictures only");
-  }
+  nuclei::Lighting(picture).require_brightfield("the picture", pixel.x);
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
   run_on_processor("nuclei", context, [&] {

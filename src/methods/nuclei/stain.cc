@@ -36,7 +36,11 @@ bool is_unstained(const Colour& c) {
   return is_glass || is_grey || is_green || is_blue || is_red;
 }
 
-bool is_black(const std::uint8_t* rgb) { return std::max(std::max(rgb[0], rgb[1]), rgb[2]) < 40; }
+/// The darkest nuclei, and dense DAB, are as dark as a surround but keep a hue.
+bool is_black(const std::uint8_t* rgb) {
+  const int most = std::max(std::max(rgb[0], rgb[1]), rgb[2]);
+  return most < 40 && most - std::min(std::min(rgb[0], rgb[1]), rgb[2]) < 8;
+}
 
 /// Blue and black inks can have the colour of haematoxylin, but no nucleus fills a square of 12 um
 /// with it, darkly and without a trace of eosin. This looks for one within kLongestSemiAxis.
@@ -121,29 +125,6 @@ std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView 
   const double amount =
       kUnmixing[0] * mean.red + kUnmixing[1] * mean.green + kUnmixing[2] * mean.blue;
   return static_cast<std::int16_t>(std::lround(std::max(amount, 0.0) * kUnitDensity));
-}
-
-bool has_dark_field(PictureView picture, PixelSize pixel) {
-  constexpr int kRows = 32;
-  constexpr double kWidestSpot = 40;  // um
-  const int colours = picture.channels < 3 ? 1 : 3;
-  std::int64_t dark = 0;
-  std::int64_t lit = 0;
-  std::int64_t spots = 0;
-  for (int y = 0; y < picture.height; y += picture.height / kRows + 1) {
-    bool after_dark = false;
-    for (int x = 0; x < picture.width; ++x) {
-      const std::uint8_t* samples = &picture(x, y);
-      if (picture.channels > colours && samples[colours] == 0) continue;
-      const int level = *std::max_element(samples, samples + colours);
-      ++(level < 40 ? dark : lit);
-      spots += static_cast<int>(after_dark && level >= 80);
-      after_dark = level < (after_dark ? 80 : 40);
-    }
-  }
-  // The edge of a surround makes one step from dark to bright in a row, however little it shows.
-  return dark > lit && spots > kRows &&
-         static_cast<double>(lit) * pixel.x < kWidestSpot * static_cast<double>(spots);
 }
 
 }  // namespace smalti::nuclei

@@ -6,7 +6,6 @@
 
 #include "methods/nuclei/candidate.h"
 #include "smalti/image.h"
-#include "smalti/nuclei.h"
 
 namespace smalti::nuclei {
 
@@ -15,9 +14,5 @@ namespace smalti::nuclei {
 /// of the RGB window, which holds all of it, and every pixel within kLongestSemiAxis of that
 /// centre.
 std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView window);
-
-/// Whether a picture is mostly dark, with bright spots no larger than cells. A brightfield picture
-/// in a black surround is not.
-bool has_dark_field(PictureView picture, PixelSize pixel);
 
 }  // namespace smalti::nuclei

@@ -9,7 +9,7 @@ namespace smalti::nuclei {
 namespace {
 
 /// It changes whenever the decoding, the masks or the data of a record do.
-constexpr int kSearchVersion = 1;
+constexpr int kSearchVersion = 2;
 
 }  // namespace
 

@@ -6,14 +6,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <iterator>
 #include <utility>
 
 #include "core/execution.h"
 #include "core/option_types.h"
 #include "methods/nuclei/competition.h"
 #include "smalti/error.h"
-#include "workflows/nuclei/fluorescence.h"
 #include "workflows/nuclei/job_key.h"
+#include "workflows/nuclei/sample_lighting.h"
 #include "workflows/nuclei/tile_search.h"
 #include "workflows/nuclei/tile_store.h"
 #include "workflows/nuclei_results/result_sink.h"
@@ -180,11 +181,8 @@ NucleiReport run(const NucleiFiles& files, const NucleiOptions& options, const C
 
   const slide::Layer layer = detection_layer(slide, frame);
   const slide::Layer overview = overview_layer(slide, frame);
-  if (looks_fluorescent(overview, report.mpp * overview.downsample())) {
-    throw InputError(slide.path.string() +
-                     " shows light on a dark field, as a fluorescence slide does; nuclei are found "
-                     "in brightfield RGB slides only");
-  }
+  const Lighting lighting = sample_lighting(overview);
+  lighting.require_brightfield(slide.path.string(), report.mpp * overview.downsample());
   CellMask region = region_mask(frame, [&](const Rectangle& part) { return sink.wants(part); });
   // Without a level that is much smaller, an overview would mean decoding the slide twice.
   CellMask tissue = overview.level().downsample >= 3 * layer.level().downsample
@@ -216,7 +214,12 @@ NucleiReport run(const NucleiFiles& files, const NucleiOptions& options, const C
   }
   report.statistics = sink.finish();
   if (store) store->discard();
-  if (report.tissue_area == 0) report.warnings.emplace_back("no tissue was found");
+  if (report.tissue_area == 0) {
+    report.warnings.emplace_back("no tissue was found");
+  } else {
+    std::ranges::move(lighting.warnings(report.summary.nuclei),
+                      std::back_inserter(report.warnings));
+  }
   report.seconds = stopwatch.seconds();
   return report;
 }

@@ -1,0 +1,114 @@
+#include "methods/nuclei/lighting.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "smalti/error.h"
+
+namespace smalti::nuclei {
+namespace {
+
+constexpr int kSampledRows = 32;
+/// Bright things that are shorter than this on average, in micrometres, are not a field of glass.
+constexpr double kLongestSpot = 40;
+
+}  // namespace
+
+Lighting::Lighting(PictureView picture) { add(picture, picture.height / kSampledRows + 1); }
+
+void Lighting::add(PictureView pixels, int step) {
+  static constexpr std::array<std::uint8_t, 3> kGlass = {255, 255, 255};
+  const int next = pixels.channels < 3 ? 0 : 1;
+  const bool has_alpha = pixels.channels % 2 == 0;
+  for (int y = 0; y < pixels.height; y += step) {
+    std::vector<std::uint8_t>& row = rows_.emplace_back(pixels.width);
+    for (int x = 0; x < pixels.width; ++x) {
+      const std::uint8_t* samples = &pixels(x, y);
+      if (has_alpha && samples[pixels.channels - 1] == 0) samples = kGlass.data();
+      const int red = samples[0];
+      const int green = samples[next];
+      const int blue = samples[next + next];
+      const int least = std::min(red, std::min(green, blue));
+      const int most = std::max(red, std::max(green, blue));
+      const int middle = red + green + blue - least - most;
+      const bool has_colour = most - least > 12;
+      dark_ += static_cast<int>(most < 70);
+      dim_ += static_cast<int>(most < 70 || least < 30);
+      lit_ += static_cast<int>(most >= 40 || has_colour);
+      coloured_ += static_cast<int>(has_colour);
+      brightfield_ += static_cast<int>(least >= 180 || (least >= 50 && most >= 120 && has_colour));
+      glowing_ += static_cast<int>(most > 3 * middle && most >= 160 && most > red);
+      ++levels_[most];
+      row[x] = static_cast<std::uint8_t>(most);
+    }
+    pixels_ += pixels.width;
+  }
+}
+
+int Lighting::percentile(int percent) const {
+  int level = 0;
+  for (std::int64_t seen = levels_[0]; 100 * seen < percent * pixels_;) seen += levels_[++level];
+  return level;
+}
+
+/// Stain makes things darker than their field, and fluorescence only brighter.
+bool Lighting::has_spots_on_a_flat_field(double pixel) const {
+  const int field = percentile(50);
+  if (percentile(1) < field - 30) return false;
+  const auto is_bright = [field](int level) { return level >= field + 30; };
+  double bright = 0;  // In micrometres, as is `reach`.
+  double reach = 0;
+  double spots = 0;
+  for (const std::vector<std::uint8_t>& row : rows_) {
+    const auto first = std::ranges::find_if(row, is_bright);
+    if (first == row.end()) continue;
+    const auto last = std::find_if(row.rbegin(), row.rend(), is_bright).base();
+    reach += static_cast<double>(last - first) * pixel + kLongestSpot;
+    bright += static_cast<double>(std::count_if(first, last, is_bright)) * pixel;
+    bool after_field = false;
+    for (const int level : row) {
+      if (after_field && level >= field + 70) ++spots;
+      after_field = level < field + (after_field ? 70 : 15);
+    }
+  }
+  // The field lies between the spots, which a surround does not.
+  return bright < kLongestSpot * spots && 2 * bright < reach;
+}
+
+bool Lighting::is_fluorescent(double pixel) const {
+  if (is_grey() && has_spots_on_a_flat_field(pixel)) return true;
+  const bool dark_field = 2 * dim_ >= pixels_ && 10 * dark_ >= pixels_;
+  // What glows all over is solid ink.
+  const bool glows = 100 * glowing_ >= pixels_ && 10 * glowing_ < 9 * pixels_;
+  // Without colour, a stain with light through it shows by its level alone.
+  const std::int64_t brightfield =
+      is_grey() ? std::reduce(levels_.begin() + 120, levels_.end()) : brightfield_;
+  return 10 * brightfield < lit_ && (dark_field || glows);
+}
+
+void Lighting::require_brightfield(std::string_view name, double pixel) const {
+  if (!is_fluorescent(pixel)) return;
+  throw InputError(std::string(name) +
+                   " shows light on a dark field, as fluorescence does, or is far underexposed; "
+                   "nuclei are found in brightfield pictures only");
+}
+
+bool Lighting::has_contrast() const { return percentile(99) - percentile(1) >= 20; }
+
+std::vector<std::string> Lighting::warnings(std::int64_t nuclei) const {
+  std::vector<std::string> doubts;
+  // A sample of bare glass has no colour either.
+  if (is_grey() && 20 * (pixels_ - brightfield_ - dark_) > lit_) {
+    doubts.emplace_back(
+        "the picture is grey, and nuclei are told by their colour; counts, sizes and densities of "
+        "haematoxylin are unreliable");
+  }
+  if (nuclei == 0) {
+    doubts.emplace_back(
+        "tissue was searched and no nucleus was found; check the pixel size, the exposure, and "
+        "that the stain has haematoxylin");
+  }
+  return doubts;
+}
+
+}  // namespace smalti::nuclei

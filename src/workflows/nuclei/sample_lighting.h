@@ -1,0 +1,12 @@
+// How a slide was lit, from a few of its tiles.
+#pragma once
+
+#include "io/slide/layer.h"
+#include "methods/nuclei/lighting.h"
+
+namespace smalti::nuclei {
+
+/// The tiles are evenly spread over the layer.
+Lighting sample_lighting(const slide::Layer& layer);
+
+}  // namespace smalti::nuclei
