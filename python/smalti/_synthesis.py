@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._arrays import option_texts
 
 
 class SynthesisOptions(TypedDict, total=False):
@@ -100,7 +101,7 @@ def _run(
         [float(step) for step in layout.as_xyz(spacing, "spacing", 1e300)],
         uncertainty,
         probabilities,
-        {name: str(value) for name, value in rest.items()},
+        option_texts(rest),
     )
     if result["labels"]:
         result["volume"] = result["volume"].astype(np.int32)

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/rounding.h"
 #include "smalti/bilateral.h"
 
 namespace smalti::bilateral_filter {
@@ -59,8 +60,6 @@ struct Images {
 
   bool plain() const { return image == guide; }
 };
-
-constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
 
 /// The index in [0, size) that stands for any other, by reflection without repeating the edge.
 inline int reflect(int index, int size) {

@@ -7,11 +7,6 @@
 #include "simd/denormals.h"
 
 namespace smalti::depth {
-namespace {
-
-int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
-
-}  // namespace
 
 Workers::Workers(const Context& context) : context_(context), threads_(thread_count(context)) {}
 

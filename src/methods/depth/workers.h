@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "core/rounding.h"
 #include "methods/depth/rows.h"
 #include "smalti/context.h"
 
@@ -19,8 +20,6 @@ struct Block {
 
   T* at(int x, int y) const { return origin + y * stride + x; }
 };
-
-constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
 
 /// One thread's memory for one tile. What it hands out is aligned for vectors.
 class Scratch {

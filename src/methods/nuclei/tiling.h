@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "core/rounding.h"
 #include "smalti/image.h"
 #include "smalti/nuclei.h"
 
@@ -14,8 +15,6 @@ constexpr int kTileStep = 32;
 constexpr int kDefaultTileSize = 1024;
 /// The longest side of a slide, in working pixels: half a metre.
 constexpr int kLongestSide = 1 << 20;
-
-constexpr int round_up(int value, int step) { return (value + step - 1) / step * step; }
 
 /// A slide's working pixels. The first one's corner is that of the first full-resolution pixel.
 struct Frame {

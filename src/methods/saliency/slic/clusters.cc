@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "core/execution.h"
+#include "core/rounding.h"
 #include "methods/saliency/slic/tile.h"
 
 namespace smalti::salient {
 namespace {
-
-int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
 
 int nearest_count(double wanted, int most) {
   return static_cast<int>(std::clamp(std::round(wanted), 1.0, static_cast<double>(most)));
