@@ -40,14 +40,15 @@ Summary detect(const NucleiFiles& files, const NucleiOptions& options, const Con
                            {"births", report.summary.births},
                            {"iterations", report.summary.iterations},
                            {"last_change", report.summary.last_change},
+                           {"device", report.device},
                            {"seconds", report.seconds}},
                   .warnings = report.warnings};
   summary.text = fmt::format(
       "{}: {}, {} x {} pixels of {:.4g} um\n"
-      "  searched  {:.3g} mm^2 in {:.2f} s; {} tiles{}\n"
+      "  searched  {:.3g} mm^2 in {:.2f} s on {}; {} tiles{}\n"
       "  settled   iteration {}, the last, changed {:.2f}% of the ellipses\n",
       files.slide, report.format, report.width, report.height, report.mpp, report.tissue_area,
-      report.seconds, report.tiles,
+      report.seconds, report.device, report.tiles,
       report.resumed_tiles > 0 ? fmt::format(", {} from an earlier run", report.resumed_tiles) : "",
       report.summary.iterations, 100 * report.summary.last_change);
   add_statistics(report.statistics, files.results.grade, summary);
@@ -80,7 +81,8 @@ int main(int argc, char** argv) {
           "the same\ncommand goes on where it stopped. For research, not for diagnosis.",
       .operands = {{"SLIDE", "A slide, a plain image, or a .sqlite result to convert or grade",
                     files.slide}},
-      .options = {option_table(files), option_table(options)}};
+      .options = {option_table(files), option_table(options)},
+      .takes_device = true};
   std::vector<std::string> detection_options;
   for (Option& option : command.options.front()) {
     if (option.name == "mpp") watch(option, detection_options);
@@ -88,6 +90,7 @@ int main(int argc, char** argv) {
   for (Option& option : command.options.back()) watch(option, detection_options);
 
   return command.run(argc, argv, [&](const Context& context) {
+    if (context.device != "cpu") detection_options.emplace_back("--device");
     Summary summary = is_nuclei_result(files.slide) ? convert(files, detection_options, context)
                                                     : detect(files, options, context);
     const std::vector<std::string> paths = paths_of(files.results);

@@ -1,11 +1,12 @@
 // Cell nuclei in a brightfield picture with a haematoxylin stain, as ellipses, by a marked point
 // process. Each iteration gives birth to ellipses, lets the better of two that overlap survive,
 // kills others by chance, and cools. The nuclei and their order do not depend on the tile size, the
-// number of threads or the instruction set. For research, not for diagnosis.
+// number of threads, the instruction set or the device. For research, not for diagnosis.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "smalti/context.h"
@@ -74,6 +75,7 @@ struct NucleiResult {
   /// By their centres, from top to bottom and then from left to right.
   std::vector<Nucleus> nuclei;
   NucleiSummary summary;
+  std::string device;  ///< Where births were found: "cpu", or such as "cuda:0 (its name)".
 };
 
 /// What is transparent counts as bare glass. Throws InputError for bad options, an empty picture,

@@ -35,6 +35,7 @@ struct NucleiReport {
   /// Of all that was searched, which reaches a little beyond a region.
   NucleiSummary summary;
   NucleiStatistics statistics;
+  std::string device;  ///< Where births were found: "cpu", or such as "cuda:0 (its name)".
   std::vector<std::string> warnings;
   double seconds = 0;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/execution.h"
 #include "methods/nuclei/model.h"
 #include "methods/nuclei/resampler.h"
 #include "methods/nuclei/stain.h"
@@ -27,15 +28,24 @@ std::int32_t last_place(int full_length, double scale) {
 
 }  // namespace
 
-Detector::Detector(const Frame& frame, const NucleiOptions& options)
+Detector::Detector(const Frame& frame, const NucleiOptions& options, const Context& context)
     : frame_(frame),
       options_(checked(options)),
       grid_(frame, options.tile_size.value_or(kDefaultTileSize)),
-      model_(options.preset == Preset::kPaper ? published_model(options) : learned_model(options)) {
+      model_(options.preset == Preset::kPaper ? published_model(options) : learned_model(options)),
+      device_(context.device) {
+  require_processor("nuclei", context);
   options_.min_score = model_->settings().min_score;
   options_.overlap = model_->settings().overlap;
   options_.iterations = model_->settings().iterations;
   options_.tile_size = grid_.side();
+}
+
+Detector Detector::with_tile_size(int side) const {
+  Detector copy = *this;
+  copy.grid_ = TileGrid(frame_, side);
+  copy.options_.tile_size = copy.grid_.side();
+  return copy;
 }
 
 std::string Detector::fingerprint() const {

@@ -1,6 +1,6 @@
 // The first half of detection, tile by tile: pixels in, candidates out.
 //
-//   const Detector detector(Frame(width, height, pixel), options);
+//   const Detector detector(Frame(width, height, pixel), options, context);
 //   Competition competition(detector, sink);
 //   for each tile of detector.grid(), on any thread:
 //     pixels = read(level, detector.source(tile, level));
@@ -27,14 +27,20 @@ class Model;
 /// Any number of threads may use one at once.
 class Detector {
  public:
-  /// Throws InputError for bad options.
-  Detector(const Frame& frame, const NucleiOptions& options);
+  /// Throws InputError for bad options or a missing device. It holds the context's GPU, if that
+  /// names one, until it and its copies are gone. Candidates are the same on every device.
+  Detector(const Frame& frame, const NucleiOptions& options, const Context& context = {});
+
+  /// A copy, on the same device, that cuts the frame into other tiles.
+  Detector with_tile_size(int side) const;
 
   const Frame& frame() const { return frame_; }
   /// With every option set.
   const NucleiOptions& options() const { return options_; }
   const TileGrid& grid() const { return grid_; }
   const Model& model() const { return *model_; }
+  /// Where births are found: "cpu", or such as "cuda:0 (its name)".
+  const std::string& device() const { return device_; }
 
   /// Names the frame, the tiles, the model and the options. Candidates that were kept are valid for
   /// a detector with the same fingerprint, on the same pixels.
@@ -55,6 +61,7 @@ class Detector {
   NucleiOptions options_;
   TileGrid grid_;
   std::shared_ptr<const Model> model_;
+  std::string device_;
 };
 
 }  // namespace smalti::nuclei

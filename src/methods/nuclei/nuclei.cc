@@ -48,11 +48,12 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
   nuclei::Lighting(picture).require_brightfield("the picture", pixel.x);
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
-  run_on_processor("nuclei", context, [&] {
+  run_job(context, [&] {
     const std::size_t threads = thread_count(context);
     NucleiOptions tiled = options;
     tiled.tile_size = options.tile_size.value_or(tile_size_for(frame, threads));
-    const nuclei::Detector detector(frame, tiled);
+    const nuclei::Detector detector(frame, tiled, context);
+    result.device = detector.device();
     nuclei::Competition competition(detector, [&](std::span<const Nucleus> found) {
       result.nuclei.insert(result.nuclei.end(), found.begin(), found.end());
     });

@@ -171,12 +171,13 @@ NucleiReport run(const NucleiFiles& files, const NucleiOptions& options, const C
   const slide::Slide slide = slide::open_slide(files.slide);
   const std::string identity = slide_identity(slide);
   const Frame frame(slide.width(), slide.height(), pixel_size_of(slide, files.mpp));
-  const Detector detector(frame, options);
+  const Detector detector(frame, options, context);
   ResultSink sink(files.results, source_of(slide, detector), slide.files);
   NucleiReport report{.format = slide.format,
                       .width = slide.width(),
                       .height = slide.height(),
                       .mpp = std::sqrt(frame.full_pixel.x * frame.full_pixel.y),
+                      .device = detector.device(),
                       .warnings = slide.warnings};
 
   const slide::Layer layer = detection_layer(slide, frame);
@@ -237,7 +238,7 @@ OptionTable option_table(NucleiFiles& files) {
 NucleiReport nuclei_files(const NucleiFiles& files, const NucleiOptions& options,
                           const Context& context) {
   NucleiReport report;
-  run_on_processor("nuclei", context, [&] { report = nuclei::run(files, options, context); });
+  run_job(context, [&] { report = nuclei::run(files, options, context); });
   return report;
 }
 

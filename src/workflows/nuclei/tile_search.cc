@@ -15,9 +15,7 @@ constexpr int kAreaStep = 16;
 constexpr double kCoarser = 1.1;
 
 Detector on_parts(const Detector& detector) {
-  NucleiOptions options = detector.options();
-  if (detector.grid().side() % kPartSide == 0) options.tile_size = kPartSide;
-  return {detector.frame(), options};
+  return detector.grid().side() % kPartSide == 0 ? detector.with_tile_size(kPartSide) : detector;
 }
 
 /// An empty `a` is ignored.
