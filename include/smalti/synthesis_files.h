@@ -6,10 +6,23 @@
 #include <variant>
 #include <vector>
 
+#include "smalti/attenuation.h"
 #include "smalti/synthesis.h"
 #include "smalti/synthesis_scores.h"
 
 namespace smalti {
+
+/// The result as attenuation at 511 keV, per centimetre.
+struct MuMap {
+  std::string file;
+  AttenuationOptions attenuation;
+  /// Of a Gaussian that smooths it, in millimetres.
+  double fwhm = 0;
+  /// An image whose grid it takes in place of the target's.
+  std::string reference;
+};
+
+OptionTable option_table(MuMap& map);
 
 /// An empty path means that the file is not used.
 struct SynthesisFiles {
@@ -24,6 +37,7 @@ struct SynthesisFiles {
   std::string output;
   std::string uncertainty;
   std::string probabilities;
+  MuMap mu_map;
   bool force = false;
 };
 

@@ -1,5 +1,6 @@
 smalti_library(synthesis_files
   SOURCES atlas_folder.cc intensity.cc likeness.cc patch_choice.cc scan.cc score_files.cc subject.cc
           synthesize_files.cc
-  PUBLIC smalti_synthesis smalti_synthesis_scores
+          mu_map.cc result_files.cc
+  PUBLIC smalti_attenuation smalti_synthesis smalti_synthesis_scores
   PRIVATE smalti_files smalti_gpu smalti_prepare smalti_volume_io)

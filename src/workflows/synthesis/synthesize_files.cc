@@ -16,13 +16,14 @@
 #include "workflows/prepare/resample.h"
 #include "workflows/synthesis/likeness.h"
 #include "workflows/synthesis/patch_choice.h"
+#include "workflows/synthesis/result_files.h"
 #include "workflows/synthesis/scan.h"
 #include "workflows/synthesis/subject.h"
 
 namespace smalti {
 
 OptionTable option_table(SynthesisFiles& files) {
-  return {
+  OptionTable table{
       text_option("atlas", "DIR", "A folder for each subject, with a volume of each name",
                   files.atlas),
       text_option("from", "NAME", "The atlas volumes that are like the target", files.from),
@@ -39,6 +40,8 @@ OptionTable option_table(SynthesisFiles& files) {
                   files.accept_unlike),
       flag_option("force", "Replace outputs that exist", files.force),
   };
+  std::ranges::move(option_table(files.mu_map), std::back_inserter(table));
+  return table;
 }
 
 namespace synthesis {
@@ -55,7 +58,6 @@ SynthesisOptions checked(SynthesisOptions options, const SynthesisFiles& files) 
   if (!options.kind) {
     throw InputError(fmt::format("say what '{}' is: --kind ct, mr or labels", files.to));
   }
-  check_volume_output(files.output);
   if (!files.uncertainty.empty()) check_volume_output(files.uncertainty);
   if (!files.probabilities.empty()) {
     if (options.kind != OutputKind::kLabels)
@@ -73,6 +75,7 @@ std::vector<fs::path> input_files(const SynthesisFiles& files,
   };
   add(files.target);
   if (!files.mask.empty()) add(files.mask);
+  if (!files.mu_map.reference.empty()) add(files.mu_map.reference);
   for (const SubjectFiles& subject : atlas) {
     add(subject.source);
     add(subject.output);
@@ -128,15 +131,17 @@ VoxelType label_type(const std::vector<int>& labels) {
 }
 
 void write_results(const SynthesisFiles& files, const Target& target, const Grid& stored,
-                   float background, SynthesisResult& result, OutputFiles& outputs) {
+                   float background, SynthesisResult& result, ResultFiles& results,
+                   OutputFiles& outputs, const Context& context) {
   const auto on_stored_grid = [&](std::vector<float> voxels, float outside) {
     Volume whole(target.scan.volume.grid, outside);
     const float* next = voxels.data();
     for_each_voxel(target.box, [&](int x, int y, int z) { whole(x, y, z) = *next++; });
     return reordered(std::move(whole), stored);
   };
-  write_volume(outputs.stage(files.output), on_stored_grid(std::move(result.voxels), background),
-               result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels));
+  results.write(on_stored_grid(std::move(result.voxels), background),
+                result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels), background,
+                context);
   if (!files.uncertainty.empty()) {
     write_volume(outputs.stage(files.uncertainty),
                  on_stored_grid(std::move(result.uncertainty), 0));
@@ -158,12 +163,13 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   const Stopwatch stopwatch;
   const std::vector<SubjectFiles> atlas = list_atlas(files.atlas, files.from, files.to);
   OutputFiles outputs(files.force, input_files(files, atlas));
-  for (const std::string& path : {files.output, files.uncertainty, files.probabilities}) {
+  const Grid stored = read_grid(files.target);
+  ResultFiles results(files, *options.kind, stored, outputs);
+  for (const std::string& path : {files.uncertainty, files.probabilities}) {
     if (!path.empty()) outputs.declare(path);
   }
   require_device(context.device);
 
-  const Grid stored = read_grid(files.target);
   const Grid grid = canonical(stored);
   for (std::optional<Window>* window : {&options.search, &options.patch}) {
     if (*window) (*window)->size = along_axes((*window)->size, stored, grid);
@@ -206,9 +212,9 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
 
   SynthesisResult result = synthesize(input, options, context);
   subjects.clear();
-  write_results(files, target, stored, input.background, result, outputs);
+  write_results(files, target, stored, input.background, result, results, outputs, context);
   throw_if_cancelled(context);
-  outputs.commit();
+  results.commit();
 
   report.kind = *options.kind;
   report.size = stored.size;
