@@ -14,7 +14,8 @@
 namespace smalti::birth_map {
 namespace {
 
-void expect_plain_row(const Layer& layer, const Picture& in) {
+void expect_plain_row(Layer layer, const Picture& in) {
+  layer.runs = plan_runs(layer);
   const Picture expected = plain_layer(layer, in, 0);
   std::vector<const std::uint8_t*> rows(in.height());
   for (int y = 0; y < in.height(); ++y) rows[y] = in.row(y);
@@ -35,7 +36,7 @@ TEST(BirthMapLayer, EqualsPlainLoopsAtEveryWidth) {
   for (Layer& layer : weights.layers) {
     for (auto& weight : layer.weights) weight = random() % (2 * kMostWeight + 1) - kMostWeight;
     for (auto& shift : layer.shifts) shift = random() % 14;
-    for (const int width : {1, 3, 4, 5, 11, 12, 13, 25}) {
+    for (const int width : {1, 3, 4, 5, 6, 7, 11, 12, 13, 25}) {
       expect_plain_row(layer, random_input(random, layer.shape, width));
     }
   }
@@ -52,6 +53,31 @@ TEST(BirthMapLayer, DoesNotSaturateAtTheLargestProducts) {
       std::ranges::fill(layer.weights, weight);
       std::ranges::fill(layer.biases, 100 - taps * weight * 255);
       std::ranges::fill(layer.shifts, 0);
+      expect_plain_row(layer, in);
+    }
+  }
+}
+
+TEST(BirthMapLayer, DoesNotOverflowAtTheExtremesOfALongRun) {
+  std::mt19937 random(4);
+  Layer layer = parse_weights(weights_file()).layers[kSkip];
+  const int outputs = layer.shape.outputs;
+  const int taps = layer.weights.size() / outputs;
+  std::ranges::fill(layer.shifts, 0);
+  Picture in = random_input(random, layer.shape, 1);
+  for (const int most : {7, 20, 43}) {
+    for (const int sign : {-1, 1}) {
+      // Every product is as far to one side as it can be.
+      int sum = 0;
+      for (int tap = 0; tap < taps; ++tap) {
+        const int weight = random() % 3 == 0 ? -most : most;
+        for (int o = 0; o < outputs; ++o) {
+          layer.weights[(tap / 4 * outputs + o) * 4 + tap % 4] = weight;
+        }
+        in.samples()[tap] = sign * weight > 0 ? 255 : 0;
+        sum += weight * in.samples()[tap];
+      }
+      std::ranges::fill(layer.biases, 100 - sum);
       expect_plain_row(layer, in);
     }
   }

@@ -15,51 +15,96 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<std::int32_t> kSums;
+constexpr hn::ScalableTag<std::int16_t> kPairs;
 constexpr hn::ScalableTag<std::uint8_t> kBytes;
 constexpr hn::ScalableTag<std::int8_t> kWeights;
 constexpr int kLanes = hn::MaxLanes(kSums);
 using Sums = hn::Vec<decltype(kSums)>;
+using Pairs = hn::Vec<decltype(kPairs)>;
 using Bytes = hn::Vec<decltype(kBytes)>;
 using Factors = hn::Vec<decltype(kWeights)>;
 
-/// As many positions as have their sums in registers at once.
-constexpr int kBlock = HWY_TARGET <= HWY_AVX3_DL ? 12 : 4;
+// These have no dot product of four bytes, and add up pairs of products by the layer's Runs.
+constexpr bool kInPairs = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 
-HWY_INLINE Sums add_products(Bytes bytes, Factors weights, Sums sums) {
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  const hn::ScalableTag<std::int16_t> pairs;  // kMostWeight keeps these from saturating.
-  return hn::Add(sums, hn::SumsOf2(hn::SatWidenMulPairwiseAdd(pairs, bytes, weights)));
-#else
-  return hn::SumOfMulQuadAccumulate(kSums, bytes, weights, sums);
+/// As many positions as have their sums in registers at once.
+constexpr int kBlock = HWY_TARGET <= HWY_AVX3 ? 12 : kInPairs ? 6 : 4;
+
+/// Without this, GCC does a block's multiplications first, copies every sum, and spills.
+template <class Vector>
+HWY_INLINE Vector in_register(Vector sums) {
+#if HWY_TARGET <= HWY_AVX2
+  asm("" : "+v"(sums.raw));
 #endif
+  return sums;
 }
 
-/// kVectors of outputs, from output `first`, at kCount positions from x. Positions are kStep bytes
-/// apart in the input, which is a constant so that one register addresses them all.
+HWY_INLINE Sums add_products(Bytes bytes, Factors weights, Sums sums) {
+  return in_register(hn::SumOfMulQuadAccumulate(kSums, bytes, weights, sums));
+}
+
+HWY_INLINE Pairs add_products(Bytes bytes, Factors weights, Pairs sums) {
+  return in_register(hn::Add(sums, hn::SatWidenMulPairwiseAdd(kPairs, bytes, weights)));
+}
+
+/// Adds `quads` of taps to the sums of kCount positions, and moves `in` and `weights` past them.
+/// Positions are kStep bytes apart, which is a constant so that one register addresses them all.
+template <int kStep, int kVectors, int kCount, class Vector>
+HWY_INLINE void add_taps(int quads, int outputs, const std::uint8_t*& in,
+                         const std::int8_t*& weights, Vector (&sums)[kCount][kVectors]) {
+  const std::uint8_t* end = in + 4 * quads;
+  do {
+    Factors factors[kVectors];
+    for (int v = 0; v < kVectors; ++v) factors[v] = hn::LoadU(kWeights, weights + 4 * v * kLanes);
+    HWY_UNROLL(12)
+    for (int i = 0; i < kCount; ++i) {
+      std::int32_t quad = 0;
+      std::memcpy(&quad, in + i * kStep, sizeof(quad));
+      const Bytes bytes = hn::BitCast(kBytes, hn::Set(kSums, quad));
+      for (int v = 0; v < kVectors; ++v) sums[i][v] = add_products(bytes, factors[v], sums[i][v]);
+    }
+    weights += 4 * outputs;
+    in += 4;
+  } while (in != end);
+}
+
+template <class D, int kVectors, int kCount>
+HWY_INLINE void start_from(D d, const hn::TFromD<D>* values, hn::Vec<D> (&sums)[kCount][kVectors]) {
+  for (int v = 0; v < kVectors; ++v) {
+    const hn::Vec<D> start = hn::LoadU(d, values + v * hn::MaxLanes(d));
+    HWY_UNROLL(12)
+    for (int i = 0; i < kCount; ++i) sums[i][v] = start;
+  }
+}
+
+/// kVectors of outputs, from output `first`, at kCount positions from x.
 template <int kStep, int kVectors, int kCount>
 HWY_INLINE void convolve_block(const Layer& layer, const std::uint8_t* const* rows, int x,
                                int first, std::uint8_t* HWY_RESTRICT out) {
   const Shape shape = layer.shape;
+  const int quads_in_row = shape.side * shape.inputs / 4;
   Sums sums[kCount][kVectors];
-  for (int v = 0; v < kVectors; ++v) {
-    const Sums bias = hn::LoadU(kSums, layer.biases.data() + first + v * kLanes);
-    HWY_UNROLL(12)
-    for (int i = 0; i < kCount; ++i) sums[i][v] = bias;
-  }
+  start_from(kSums, (kInPairs ? layer.runs.biases : layer.biases).data() + first, sums);
   const std::int8_t* weights = layer.weights.data() + 4 * first;
+  const std::int16_t* starts = layer.runs.starts.data() + 2 * first;
+  const int* length = layer.runs.lengths.data();
   for (int row = 0; row < shape.side; ++row) {
     const std::uint8_t* in = rows[row] + x * kStep;
-    for (const std::uint8_t* end = in + shape.side * shape.inputs; in != end; in += 4) {
-      Factors factors[kVectors];
-      for (int v = 0; v < kVectors; ++v) factors[v] = hn::LoadU(kWeights, weights + 4 * v * kLanes);
-      weights += 4 * shape.outputs;
-      HWY_UNROLL(12)
-      for (int i = 0; i < kCount; ++i) {
-        std::int32_t quad = 0;
-        std::memcpy(&quad, in + i * kStep, sizeof(quad));
-        const Bytes bytes = hn::BitCast(kBytes, hn::Set(kSums, quad));
-        for (int v = 0; v < kVectors; ++v) sums[i][v] = add_products(bytes, factors[v], sums[i][v]);
+    if constexpr (kInPairs) {
+      for (const std::uint8_t* end = in + 4 * quads_in_row; in != end;
+           starts += 2 * shape.outputs) {
+        Pairs pairs[kCount][kVectors];
+        start_from(kPairs, starts, pairs);
+        add_taps<kStep>(*length++, shape.outputs, in, weights, pairs);
+        HWY_UNROLL(12)
+        for (int i = 0; i < kCount; ++i) {
+          for (int v = 0; v < kVectors; ++v) {
+            sums[i][v] += hn::WidenMulPairwiseAdd(kSums, pairs[i][v], hn::Set(kPairs, 1));
+          }
+        }
       }
+    } else {
+      add_taps<kStep>(quads_in_row, shape.outputs, in, weights, sums);
     }
   }
   const hn::Rebind<std::uint8_t, decltype(kSums)> narrow;

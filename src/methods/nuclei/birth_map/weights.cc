@@ -46,10 +46,40 @@ Layer take_layer(std::string_view& file, const Shape& shape) {
               take_many<std::int32_t>(file, shape.outputs)};
   require(std::ranges::all_of(layer.weights, [](auto w) { return std::abs(w) <= kMostWeight; }));
   require(std::ranges::all_of(layer.shifts, [](int shift) { return shift >= 0 && shift < 32; }));
+  layer.runs = plan_runs(layer);
   return layer;
 }
 
 }  // namespace
+
+Runs plan_runs(const Layer& layer) {
+  const int pairs = 2 * layer.shape.outputs;
+  const int quads_in_row = layer.shape.side * layer.shape.inputs / 4;
+  Runs runs{.biases = layer.biases};
+  // How many values each sum of the last run could span.
+  std::vector<int> spans(pairs);
+  for (int quad = 0; quad < layer.shape.side * quads_in_row; ++quad) {
+    const std::int8_t* weights = &layer.weights[2 * quad * pairs];
+    const auto span = [&](int i) {
+      return 255 * (std::abs(weights[2 * i]) + std::abs(weights[2 * i + 1]));
+    };
+    bool fits = quad % quads_in_row != 0;
+    for (int i = 0; i < pairs; ++i) fits &= spans[i] + span(i) <= UINT16_MAX;
+    if (!fits) {
+      runs.lengths.push_back(0);
+      runs.starts.resize(runs.starts.size() + pairs, INT16_MIN);
+      std::ranges::fill(spans, 0);
+    }
+    ++runs.lengths.back();
+    std::int16_t* starts = &runs.starts[runs.starts.size() - pairs];
+    for (int i = 0; i < pairs; ++i) {
+      spans[i] += span(i);
+      starts[i] -= 255 * (std::min<int>(weights[2 * i], 0) + std::min<int>(weights[2 * i + 1], 0));
+    }
+  }
+  for (std::size_t i = 0; i < runs.starts.size(); ++i) runs.biases[i % pairs / 2] -= runs.starts[i];
+  return runs;
+}
 
 Weights parse_weights(std::string_view file) {
   require(take<std::array<char, 4>>(file) == kMagic && take<std::int32_t>(file) == kVersion);

@@ -35,6 +35,19 @@ constexpr int kMostSide = 4;
 /// Two products of a weight and a byte then add up within 16 bits, where AVX2 saturates.
 constexpr int kMostWeight = 64;
 
+/// Without a dot product of four bytes, products add up in pairs, in 16 bits, and widening those
+/// sums costs as much again. A run is as many quads of taps, within one row of the kernel, as can
+/// be added in 16 bits whatever the input.
+struct Runs {
+  /// In quads.
+  std::vector<int> lengths;
+  /// For each run, output and pair: what its sum starts from, so that it can reach no lower than
+  /// the least 16-bit number.
+  std::vector<std::int16_t> starts;
+  /// The layer's, less all those starts.
+  std::vector<std::int32_t> biases;
+};
+
 /// A convolution from bytes to bytes: clamp((bias + sum of products) >> shift, 0, 255).
 struct Layer {
   Shape shape;
@@ -43,7 +56,11 @@ struct Layer {
   std::vector<std::int8_t> weights;
   std::vector<std::int32_t> biases;
   std::vector<std::int32_t> shifts;
+  Runs runs;
 };
+
+/// From a layer's weights and biases.
+Runs plan_runs(const Layer& layer);
 
 /// What the head gives for each of the 2 x 2 cells of a position of the last layer: the score's
 /// logit; the offset from the cell's middle to the centre, in pixels; the log of the mean radius;
