@@ -9,6 +9,7 @@ target_include_directories(bench-synth PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(bilateral)
 add_subdirectory(depth)
+add_subdirectory(gpu)
 add_subdirectory(nuclei)
 add_subdirectory(saliency)
 if(SMALTI_FILES)

@@ -9,6 +9,7 @@ target_compile_definitions(smalti_test_support
 add_subdirectory(bilateral)
 add_subdirectory(birth_map)
 add_subdirectory(core)
+add_subdirectory(gpu)
 add_subdirectory(nuclei)
 add_subdirectory(depth)
 add_subdirectory(depth_scores)

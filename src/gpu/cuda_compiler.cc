@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <cstdint>
 #include <memory>
 
 #include "core/shared_library.h"
@@ -62,6 +63,28 @@ std::string cached_cuda_binary(const std::string& text, int architecture) {
   return cached_program(
       fmt::format("CUDA {} sm_{}\n{}{}", CUDA_VERSION, architecture, kPrelude, text),
       [&] { return compile_for_cuda(text, architecture).binary; });
+}
+
+std::vector<KernelUsage> kernel_usage(const std::string& log) {
+  constexpr std::string_view kEntry = "Compiling entry function '";
+  std::vector<KernelUsage> kernels;
+  for (std::size_t at = log.find(kEntry); at != std::string::npos; at = log.find(kEntry, at)) {
+    at += kEntry.size();
+    const auto number_before = [&](std::string_view words) {
+      const std::size_t end = log.find(words, at);
+      if (end == std::string::npos) throw Error(fmt::format("CUDA's log lacks \"{}\"", words));
+      return std::stoi(log.substr(log.rfind(' ', end - 1)));
+    };
+    kernels.push_back({log.substr(at, log.find('\'', at) - at), number_before(" registers"),
+                       number_before(" bytes stack frame"), number_before(" bytes spill stores")});
+  }
+  if (kernels.empty()) throw Error("CUDA's log tells of no kernel");
+  return kernels;
+}
+
+Limits cuda_limits(int architecture) {
+  const std::size_t kilobytes = architecture == 90 ? 227 : architecture >= 80 ? 99 : 64;
+  return {SIZE_MAX, kilobytes << 10, 1024, architecture == 90 ? 132 : 40, 32};
 }
 
 }  // namespace smalti::gpu

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include "gpu/back_end.h"
 
 namespace smalti::gpu {
 
@@ -15,5 +18,18 @@ CudaProgram compile_for_cuda(const std::string& text, int architecture);
 
 /// The same binary, through the cache on disk.
 std::string cached_cuda_binary(const std::string& text, int architecture);
+
+struct KernelUsage {
+  std::string name;
+  int registers = 0;
+  int stack_bytes = 0;  ///< Spills, and arrays that are not in registers.
+  int spilled_bytes = 0;
+};
+
+/// What a program's log says of each kernel. Throws Error if it tells of none.
+std::vector<KernelUsage> kernel_usage(const std::string& log);
+
+/// The limits of a typical GPU of this architecture, for compiling without one.
+Limits cuda_limits(int architecture);
 
 }  // namespace smalti::gpu

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstdint>
 
 #include "core/shared_library.h"
-#include "gpu/back_ends.h"
+#include "gpu/back_end.h"
 #include "gpu/cuda_compiler.h"
 
 namespace smalti::gpu {
@@ -21,6 +22,7 @@ struct Driver {
   SMALTI_IMPORT(cuDeviceGetName);
   SMALTI_IMPORT(cuDevicePrimaryCtxRetain);
   SMALTI_IMPORT(cuEventCreate);
+  SMALTI_IMPORT(cuEventDestroy);
   SMALTI_IMPORT(cuEventElapsedTime);
   SMALTI_IMPORT(cuEventRecord);
   SMALTI_IMPORT(cuEventSynchronize);
@@ -34,8 +36,11 @@ struct Driver {
   SMALTI_IMPORT(cuMemGetInfo);
   SMALTI_IMPORT(cuMemcpyDtoHAsync);
   SMALTI_IMPORT(cuMemcpyHtoDAsync);
+  SMALTI_IMPORT(cuMemsetD8Async);
   SMALTI_IMPORT(cuModuleGetFunction);
   SMALTI_IMPORT(cuModuleLoadData);
+  SMALTI_IMPORT(cuStreamCreate);
+  SMALTI_IMPORT(cuStreamWaitEvent);
 };
 
 const Driver& api() {
@@ -72,70 +77,78 @@ std::string name_of(CUdevice device) {
   return name.data();
 }
 
-struct CudaBuffer : Buffer {
-  explicit CudaBuffer(std::size_t bytes) { check(api().cuMemAlloc(&address, bytes)); }
-  ~CudaBuffer() override { api().cuMemFree(address); }
+/// Frees something in its context. A failure here has nobody to tell, and shows in the next call.
+void release(CUcontext context, const auto& free) noexcept {
+  if (api().cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
+  free();
+  api().cuCtxPopCurrent(nullptr);
+}
+
+struct CudaMemory : Memory {
+  explicit CudaMemory(CUcontext owner) : context(owner) {}
+  ~CudaMemory() override {
+    if (address != 0) release(context, [&] { api().cuMemFree(address); });
+  }
+  CUcontext context;
   CUdeviceptr address = 0;
 };
 
-const CUdeviceptr& address_of(const Buffer& buffer) {
-  return static_cast<const CudaBuffer&>(buffer).address;
+const CUdeviceptr& address_of(const Memory& memory) {
+  return static_cast<const CudaMemory&>(memory).address;
 }
 
-class CudaKernel : public Kernel {
- public:
-  CudaKernel(CUcontext context, const KernelSource& source, int architecture)
-      : context_(context), group_size_(source.group_size), local_memory_(source.local_memory) {
-    const std::string binary = cached_cuda_binary(source.text, architecture);
-    const Current current(context_);
-    CUmodule module = nullptr;
-    check(api().cuModuleLoadData(&module, binary.data()));
-    check(api().cuModuleGetFunction(&function_, module, source.name.c_str()));
-    check(api().cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                   static_cast<int>(local_memory_)));
-    check(api().cuEventCreate(&start_, CU_EVENT_DEFAULT));
-    check(api().cuEventCreate(&stop_, CU_EVENT_DEFAULT));
+struct CudaEvent : Event {
+  explicit CudaEvent(CUcontext owner) : context(owner) {}
+  ~CudaEvent() override {
+    release(context, [&] {
+      if (start != nullptr) api().cuEventDestroy(start);
+      if (stop != nullptr) api().cuEventDestroy(stop);
+    });
   }
 
-  double run(std::size_t groups, std::span<const Argument> arguments) override {
-    struct {
-      const void* operator()(const Buffer* buffer) { return &address_of(*buffer); }
-      const void* operator()(const int& value) { return &value; }
-      const void* operator()(const float& value) { return &value; }
-    } locate;
-    std::vector<void*> places;
-    for (const Argument& argument : arguments) {
-      places.push_back(const_cast<void*>(std::visit(locate, argument)));
-    }
-    const Current current(context_);
-    check(api().cuEventRecord(start_, nullptr));
-    check(api().cuLaunchKernel(function_, groups, 1, 1, group_size_, 1, 1, local_memory_, nullptr,
-                               places.data(), nullptr));
-    check(api().cuEventRecord(stop_, nullptr));
-    check(api().cuEventSynchronize(stop_));
+  double wait() override {
+    const Current current(context);
+    check(api().cuEventSynchronize(stop));
     float milliseconds = 0;
-    check(api().cuEventElapsedTime(&milliseconds, start_, stop_));
+    if (start != nullptr) check(api().cuEventElapsedTime(&milliseconds, start, stop));
     return milliseconds / 1e3;
+  }
+
+  CUcontext context;
+  CUevent start = nullptr;  ///< Only for a kernel.
+  CUevent stop = nullptr;
+};
+
+struct CudaFunction : Function {
+  CUfunction function = nullptr;
+  std::size_t local_memory = 0;  ///< The most that it has been allowed.
+};
+
+class CudaModule : public Module {
+ public:
+  CudaModule(CUcontext context, const std::string& binary) : context_(context) {
+    const Current current(context_);
+    check(api().cuModuleLoadData(&module_, binary.data()));
+  }
+
+  std::unique_ptr<Function> function(const std::string& name) override {
+    const Current current(context_);
+    auto found = std::make_unique<CudaFunction>();
+    check(api().cuModuleGetFunction(&found->function, module_, name.c_str()));
+    return found;
   }
 
  private:
   CUcontext context_;
-  int group_size_;
-  std::size_t local_memory_;
-  CUfunction function_ = nullptr;
-  CUevent start_ = nullptr;
-  CUevent stop_ = nullptr;
+  CUmodule module_ = nullptr;
 };
 
-class CudaDevice : public Device {
+class CudaDevice : public BackEnd {
  public:
   explicit CudaDevice(int index) : device_(device_at(index)) {
     check(api().cuDevicePrimaryCtxRetain(&context_, device_));
     const Current current(context_);
-    for (Slot& slot : slots_) {
-      check(api().cuMemAllocHost(&slot.memory, kSlotBytes));
-      check(api().cuEventCreate(&slot.done, CU_EVENT_DISABLE_TIMING));
-    }
+    for (CUstream& stream : streams_) check(api().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
   }
 
   std::string name() const override { return name_of(device_); }
@@ -157,52 +170,94 @@ class CudaDevice : public Device {
     return free;
   }
 
-  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+  std::unique_ptr<Module> compile(const std::string& text) override {
+    const int architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                             attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    return std::make_unique<CudaModule>(context_, cached_cuda_binary(text, architecture));
+  }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     const Current current(context_);
-    return std::make_unique<CudaBuffer>(bytes);
+    auto memory = std::make_unique<CudaMemory>(context_);
+    check(api().cuMemAlloc(&memory->address, bytes));
+    return memory;
+  }
+
+  std::byte* allocate_pinned(std::size_t bytes) override {
+    const Current current(context_);
+    void* memory = nullptr;
+    check(api().cuMemAllocHost(&memory, bytes));
+    return static_cast<std::byte*>(memory);
+  }
+
+  Started upload(After after, const Memory& to, std::size_t offset,
+                 std::span<const std::byte> pinned) override {
+    return enqueue(kUploads, after, false, [&](CUstream stream) {
+      check(api().cuMemcpyHtoDAsync(address_of(to) + offset, pinned.data(), pinned.size(), stream));
+    });
+  }
+
+  Started download(After after, const Memory& from, std::size_t offset,
+                   std::span<std::byte> pinned) override {
+    return enqueue(kDownloads, after, false, [&](CUstream stream) {
+      check(
+          api().cuMemcpyDtoHAsync(pinned.data(), address_of(from) + offset, pinned.size(), stream));
+    });
+  }
+
+  Started zero(After after, const Memory& memory, std::size_t bytes) override {
+    return enqueue(kKernels, after, false, [&](CUstream stream) {
+      check(api().cuMemsetD8Async(address_of(memory), 0, bytes, stream));
+    });
+  }
+
+  Started launch(After after, const Launch& launch) override {
+    static constexpr CUdeviceptr kNull = 0;
+    std::vector<void*> places;
+    for (const Argument& argument : launch.arguments) {
+      const void* pointer = argument.memory != nullptr ? &address_of(*argument.memory) : &kNull;
+      places.push_back(const_cast<void*>(argument.value != nullptr ? argument.value : pointer));
+    }
+    auto& kernel = static_cast<CudaFunction&>(launch.function);
+    return enqueue(kKernels, after, true, [&](CUstream stream) {
+      if (launch.local_memory > kernel.local_memory) {
+        check(api().cuFuncSetAttribute(kernel.function,
+                                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       static_cast<int>(launch.local_memory)));
+        kernel.local_memory = launch.local_memory;
+      }
+      check(api().cuLaunchKernel(kernel.function, launch.groups, 1, 1, launch.group_size, 1, 1,
+                                 launch.local_memory, stream, places.data(), nullptr));
+    });
   }
 
  private:
-  struct Slot {
-    void* memory = nullptr;
-    CUevent done = nullptr;
-  };
-
   int attribute(CUdevice_attribute which) const {
     int value = 0;
     check(api().cuDeviceGetAttribute(&value, which, device_));
     return value;
   }
 
-  std::unique_ptr<Kernel> compile(const KernelSource& source) override {
-    return std::make_unique<CudaKernel>(
-        context_, source,
-        10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-  }
-
-  std::byte* wait_for_slot(int slot) override {
+  Started enqueue(Queue queue, After after, bool timed, const auto& work) {
     const Current current(context_);
-    check(api().cuEventSynchronize(slots_[slot].done));
-    return static_cast<std::byte*>(slots_[slot].memory);
-  }
-
-  void start_upload(int slot, Buffer& to, std::size_t offset, std::size_t bytes) override {
-    const Current current(context_);
-    check(api().cuMemcpyHtoDAsync(address_of(to) + offset, slots_[slot].memory, bytes, nullptr));
-    check(api().cuEventRecord(slots_[slot].done, nullptr));
-  }
-
-  void start_download(int slot, const Buffer& from, std::size_t offset,
-                      std::size_t bytes) override {
-    const Current current(context_);
-    check(api().cuMemcpyDtoHAsync(slots_[slot].memory, address_of(from) + offset, bytes, nullptr));
-    check(api().cuEventRecord(slots_[slot].done, nullptr));
+    CUstream stream = streams_[queue];
+    for (Event* earlier : after) {
+      check(api().cuStreamWaitEvent(stream, static_cast<CudaEvent*>(earlier)->stop, 0));
+    }
+    auto event = std::make_unique<CudaEvent>(context_);
+    check(api().cuEventCreate(&event->stop, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING));
+    if (timed) {
+      check(api().cuEventCreate(&event->start, CU_EVENT_DEFAULT));
+      check(api().cuEventRecord(event->start, stream));
+    }
+    work(stream);
+    check(api().cuEventRecord(event->stop, stream));
+    return event;
   }
 
   CUdevice device_;
   CUcontext context_ = nullptr;
-  std::array<Slot, kSlots> slots_;
+  std::array<CUstream, kQueues> streams_{};
 };
 
 }  // namespace
@@ -216,6 +271,6 @@ std::vector<std::string> cuda_device_names() {
   return names;
 }
 
-std::unique_ptr<Device> open_cuda_device(int index) { return std::make_unique<CudaDevice>(index); }
+std::unique_ptr<BackEnd> open_cuda_device(int index) { return std::make_unique<CudaDevice>(index); }
 
 }  // namespace smalti::gpu

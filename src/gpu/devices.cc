@@ -3,23 +3,24 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/execution.h"
 #include "core/option_types.h"
-#include "gpu/back_ends.h"
+#include "gpu/device.h"
 
 namespace smalti {
 namespace gpu {
 namespace {
 
-struct BackEnd {
+struct Driver {
   std::string_view name;
   std::vector<std::string> (*device_names)() = nullptr;
-  std::unique_ptr<Device> (*open)(int index) = nullptr;
+  std::unique_ptr<BackEnd> (*open)(int index) = nullptr;
 };
 
-constexpr BackEnd kBackEnds[] = {
+constexpr Driver kDrivers[] = {
 #ifdef SMALTI_CUDA
     {"cuda", cuda_device_names, open_cuda_device},
 #else
@@ -33,15 +34,15 @@ constexpr BackEnd kBackEnds[] = {
 };
 
 /// The back end's devices, or one entry that says why there is none.
-std::vector<DeviceEntry> entries_of(const BackEnd& back_end) {
+std::vector<DeviceEntry> entries_of(const Driver& driver) {
   const auto none = [&](std::string why) {
-    return std::vector<DeviceEntry>{{std::string(back_end.name), std::move(why), false}};
+    return std::vector<DeviceEntry>{{std::string(driver.name), std::move(why), false}};
   };
-  if (back_end.open == nullptr) return none("Smalti was built without its headers");
+  if (driver.open == nullptr) return none("Smalti was built without its headers");
   std::vector<DeviceEntry> entries;
   try {
-    for (const std::string& name : back_end.device_names()) {
-      entries.push_back({fmt::format("{}:{}", back_end.name, entries.size()), name, true});
+    for (const std::string& name : driver.device_names()) {
+      entries.push_back({fmt::format("{}:{}", driver.name, entries.size()), name, true});
     }
   } catch (const Error& error) {
     return none(error.what());
@@ -49,53 +50,101 @@ std::vector<DeviceEntry> entries_of(const BackEnd& back_end) {
   return entries.empty() ? none("its driver finds no device") : entries;
 }
 
-Lease open_index(const BackEnd& back_end, int index) {
-  struct Open {
-    std::mutex in_use;
-    std::unique_ptr<Device> device;
+[[noreturn]] void reject_missing(const std::string& id, const std::vector<DeviceEntry>& entries) {
+  throw InputError(
+      fmt::format("there is no device {}: {}", id,
+                  entries[0].usable ? "the last is " + entries.back().id : entries[0].description));
+}
+
+/// A back end, and the numbers of some of its devices in ascending order.
+struct Choice {
+  const Driver* driver;
+  std::vector<int> indices;
+
+  std::string id(int index) const { return fmt::format("{}:{}", driver->name, index); }
+};
+
+Choice choose(const std::string& name) {
+  const auto reject = [&] {
+    reject_option("device", "cpu, cuda[:N] or opencl[:N], or a list such as cuda:0,1 or cuda:all",
+                  name);
   };
+  const std::size_t colon = name.find(':');
+  Choice choice{std::ranges::find(kDrivers, name.substr(0, colon), &Driver::name), {}};
+  if (choice.driver == std::end(kDrivers)) reject();
+  const std::string list = colon == std::string::npos ? "0" : name.substr(colon + 1);
+  if (list == "all") {
+    const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
+    if (!entries[0].usable) reject_missing(name, entries);
+    for (int i = 0; i < std::ssize(entries); ++i) choice.indices.push_back(i);
+    return choice;
+  }
+  for (std::size_t first = 0; first <= list.size();) {
+    const std::size_t end = std::min(list.find(',', first), list.size());
+    choice.indices.push_back(parse_integer(list.substr(first, end - first)).value_or(-1));
+    first = end + 1;
+  }
+  // Jobs that lease several devices do so in one order, so that none waits for another for ever.
+  std::ranges::sort(choice.indices);
+  if (choice.indices[0] < 0 || std::ranges::adjacent_find(choice.indices) != choice.indices.end()) {
+    reject();
+  }
+  return choice;
+}
+
+struct Open {
+  std::mutex turn;
+  std::unique_ptr<Device> device;
+};
+
+Open& open_index(const Choice& choice, int index) {
   static std::mutex mutex;
   // Never destroyed: at exit the drivers may already have been unloaded.
   static auto& all = *new std::map<std::string, Open>;
 
-  const std::string id = fmt::format("{}:{}", back_end.name, index);
-  std::unique_lock lock(mutex);
+  const std::string id = choice.id(index);
+  const std::lock_guard lock(mutex);
   Open& open = all[id];
   if (!open.device) {
-    const std::vector<DeviceEntry> entries = entries_of(back_end);
-    if (!entries[0].usable || static_cast<std::size_t>(index) >= entries.size()) {
-      throw InputError(fmt::format(
-          "there is no device {}: {}", id,
-          entries[0].usable ? "the last is " + entries.back().id : entries[0].description));
-    }
-    open.device = back_end.open(index);
+    const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
+    if (!entries[0].usable || index >= std::ssize(entries)) reject_missing(id, entries);
+    open.device = std::make_unique<Device>(id, choice.driver->open(index));
   }
-  lock.unlock();
-  return {std::unique_lock(open.in_use), *open.device, id};
+  return open;
 }
 
 }  // namespace
 
-Lease open_device(const std::string& id) {
-  const std::size_t colon = id.find(':');
-  const int index =
-      colon == std::string::npos ? 0 : parse_integer(id.substr(colon + 1)).value_or(-1);
-  for (const BackEnd& back_end : kBackEnds) {
-    if (index >= 0 && id.substr(0, colon) == back_end.name) return open_index(back_end, index);
+Lease open_device(const Context& context) {
+  const Choice choice = choose(context.device);
+  if (choice.indices.size() > 1) {
+    reject_option("device", "one device, since only synthesis spreads over several",
+                  context.device);
   }
-  reject_option("device", "cpu, cuda[:N] or opencl[:N]", id);
+  Open& open = open_index(choice, choice.indices[0]);
+  return {*open.device, open.turn, context.device_memory};
+}
+
+std::vector<std::string> device_ids(const std::string& name) {
+  const Choice choice = choose(name);
+  std::vector<std::string> ids;
+  for (const int index : choice.indices) {
+    open_index(choice, index);
+    ids.push_back(choice.id(index));
+  }
+  return ids;
 }
 
 }  // namespace gpu
 
 void require_device(const std::string& id) {
-  if (id != "cpu") gpu::open_device(id);
+  if (id != "cpu") gpu::device_ids(id);
 }
 
 std::vector<DeviceEntry> list_devices() {
   std::vector<DeviceEntry> entries{{"cpu", fmt::format("{} threads", thread_count({})), true}};
-  for (const gpu::BackEnd& back_end : gpu::kBackEnds) {
-    for (DeviceEntry& entry : gpu::entries_of(back_end)) entries.push_back(std::move(entry));
+  for (const gpu::Driver& driver : gpu::kDrivers) {
+    for (DeviceEntry& entry : gpu::entries_of(driver)) entries.push_back(std::move(entry));
   }
   return entries;
 }

@@ -8,7 +8,7 @@
 #include <array>
 
 #include "core/shared_library.h"
-#include "gpu/back_ends.h"
+#include "gpu/back_end.h"
 #include "gpu/program_cache.h"
 
 namespace smalti::gpu {
@@ -28,6 +28,7 @@ struct Loader {
   SMALTI_IMPORT(clCreateKernel);
   SMALTI_IMPORT(clCreateProgramWithBinary);
   SMALTI_IMPORT(clCreateProgramWithSource);
+  SMALTI_IMPORT(clEnqueueFillBuffer);
   SMALTI_IMPORT(clEnqueueMapBuffer);
   SMALTI_IMPORT(clEnqueueNDRangeKernel);
   SMALTI_IMPORT(clEnqueueReadBuffer);
@@ -35,6 +36,7 @@ struct Loader {
   SMALTI_IMPORT(clFlush);
   SMALTI_IMPORT(clGetDeviceIDs);
   SMALTI_IMPORT(clGetDeviceInfo);
+  SMALTI_IMPORT(clGetEventInfo);
   SMALTI_IMPORT(clGetEventProfilingInfo);
   SMALTI_IMPORT(clGetPlatformIDs);
   SMALTI_IMPORT(clGetProgramBuildInfo);
@@ -117,70 +119,60 @@ std::vector<cl_device_id> all_devices() {
   return devices;
 }
 
-struct OpenClBuffer : Buffer {
+struct OpenClMemory : Memory {
   Owned<cl_mem> memory;
 };
 
-cl_mem memory_of(const Buffer& buffer) {
-  return static_cast<const OpenClBuffer&>(buffer).memory.get();
+cl_mem handle_of(const Memory& memory) {
+  return static_cast<const OpenClMemory&>(memory).memory.get();
 }
 
-class OpenClKernel : public Kernel {
- public:
-  OpenClKernel(cl_command_queue queue, cl_program program, const KernelSource& source)
-      : queue_(queue),
-        kernel_(create(api().clCreateKernel, program, source.name.c_str())),
-        group_size_(source.group_size),
-        local_memory_(source.local_memory) {}
-
-  double run(std::size_t groups, std::span<const Argument> arguments) override {
-    cl_uint index = 0;
-    for (const Argument& argument : arguments) {
-      std::visit([&](auto value) { set(index++, value); }, argument);
+struct OpenClEvent : Event {
+  double wait() override {
+    cl_event handle = event.get();
+    cl_int status = api().clWaitForEvents(1, &handle);
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+      // The work's own error, which is where some drivers first say that memory ran out.
+      check(api().clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                                 nullptr));
     }
-    check(api().clSetKernelArg(kernel_.get(), index, local_memory_, nullptr));
-    const std::size_t threads = groups * group_size_;
-    cl_event event = nullptr;
-    check(api().clEnqueueNDRangeKernel(queue_, kernel_.get(), 1, nullptr, &threads, &group_size_, 0,
-                                       nullptr, &event));
-    const Owned<cl_event> owner(event);
-    check(api().clWaitForEvents(1, &event));
+    check(status);
+    if (!timed) return 0;
     const auto time = [&](cl_profiling_info which) {
       cl_ulong nanoseconds = 0;
-      check(api().clGetEventProfilingInfo(event, which, sizeof nanoseconds, &nanoseconds, nullptr));
+      check(
+          api().clGetEventProfilingInfo(handle, which, sizeof nanoseconds, &nanoseconds, nullptr));
       return nanoseconds;
     };
     return static_cast<double>(time(CL_PROFILING_COMMAND_END) - time(CL_PROFILING_COMMAND_START)) /
            1e9;
   }
 
- private:
-  template <class T>
-  void set(cl_uint index, T value) {
-    check(api().clSetKernelArg(kernel_.get(), index, sizeof value, &value));
-  }
-  void set(cl_uint index, const Buffer* buffer) {
-    cl_mem memory = memory_of(*buffer);
-    check(api().clSetKernelArg(kernel_.get(), index, sizeof(cl_mem), &memory));
-  }
-
-  cl_command_queue queue_;
-  Owned<cl_kernel> kernel_;
-  std::size_t group_size_;
-  std::size_t local_memory_;
+  Owned<cl_event> event;
+  bool timed = false;
 };
 
-class OpenClDevice : public Device {
+struct OpenClFunction : Function {
+  Owned<cl_kernel> kernel;
+};
+
+struct OpenClModule : Module {
+  std::unique_ptr<Function> function(const std::string& name) override {
+    auto found = std::make_unique<OpenClFunction>();
+    found->kernel.reset(create(api().clCreateKernel, program.get(), name.c_str()));
+    return found;
+  }
+
+  Owned<cl_program> program;
+};
+
+class OpenClDevice : public BackEnd {
  public:
   explicit OpenClDevice(cl_device_id device)
       : device_(device),
-        context_(create(api().clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
-        queue_(create(api().clCreateCommandQueue, context_, device_, CL_QUEUE_PROFILING_ENABLE)) {
-    for (Slot& slot : slots_) {
-      slot.pinned.reset(
-          create(api().clCreateBuffer, context_, CL_MEM_ALLOC_HOST_PTR, kSlotBytes, nullptr));
-      slot.memory = create(api().clEnqueueMapBuffer, queue_, slot.pinned.get(), CL_TRUE,
-                           CL_MAP_READ | CL_MAP_WRITE, 0, kSlotBytes, 0, nullptr, nullptr);
+        context_(create(api().clCreateContext, nullptr, 1, &device_, nullptr, nullptr)) {
+    for (cl_command_queue& queue : queues_) {
+      queue = create(api().clCreateCommandQueue, context_, device_, CL_QUEUE_PROFILING_ENABLE);
     }
   }
 
@@ -200,18 +192,92 @@ class OpenClDevice : public Device {
     return property<cl_ulong>(device_, CL_DEVICE_GLOBAL_MEM_SIZE);
   }
 
-  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
-    auto buffer = std::make_unique<OpenClBuffer>();
-    buffer->memory.reset(create(api().clCreateBuffer, context_, CL_MEM_READ_WRITE, bytes, nullptr));
-    return buffer;
+  std::unique_ptr<Module> compile(const std::string& source) override {
+    const std::string text = kPrelude + source;
+    const std::string binary =
+        cached_program(fmt::format("OpenCL {} {} {}\n{}", name(),
+                                   text_of(api().clGetDeviceInfo, device_, CL_DRIVER_VERSION),
+                                   kBuildOptions, text),
+                       [&] { return binary_of(text); });
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    auto module = std::make_unique<OpenClModule>();
+    module->program.reset(
+        create(api().clCreateProgramWithBinary, context_, 1, &device_, &size, &bytes, nullptr));
+    build(module->program.get());
+    return module;
+  }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    auto made = std::make_unique<OpenClMemory>();
+    made->memory.reset(create(api().clCreateBuffer, context_, CL_MEM_READ_WRITE, bytes, nullptr));
+    return made;
+  }
+
+  std::byte* allocate_pinned(std::size_t bytes) override {
+    pinned_.emplace_back(
+        create(api().clCreateBuffer, context_, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr));
+    return static_cast<std::byte*>(create(api().clEnqueueMapBuffer, queues_[kUploads],
+                                          pinned_.back().get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                          0, bytes, 0, nullptr, nullptr));
+  }
+
+  Started upload(After after, const Memory& to, std::size_t offset,
+                 std::span<const std::byte> pinned) override {
+    return enqueue(kUploads, after, api().clEnqueueWriteBuffer, handle_of(to), CL_FALSE, offset,
+                   pinned.size(), pinned.data());
+  }
+
+  Started download(After after, const Memory& from, std::size_t offset,
+                   std::span<std::byte> pinned) override {
+    return enqueue(kDownloads, after, api().clEnqueueReadBuffer, handle_of(from), CL_FALSE, offset,
+                   pinned.size(), pinned.data());
+  }
+
+  Started zero(After after, const Memory& memory, std::size_t bytes) override {
+    const cl_uint pattern = 0;
+    return enqueue(kKernels, after, api().clEnqueueFillBuffer, handle_of(memory), &pattern,
+                   bytes % sizeof pattern == 0 ? sizeof pattern : 1, 0, bytes);
+  }
+
+  Started launch(After after, const Launch& launch) override {
+    cl_kernel kernel = static_cast<OpenClFunction&>(launch.function).kernel.get();
+    cl_uint index = 0;
+    for (const Argument& argument : launch.arguments) {
+      cl_mem memory = argument.memory != nullptr ? handle_of(*argument.memory) : nullptr;
+      check(argument.value != nullptr
+                ? api().clSetKernelArg(kernel, index, argument.bytes, argument.value)
+                : api().clSetKernelArg(kernel, index, sizeof(cl_mem), &memory));
+      ++index;
+    }
+    if (launch.local_memory > 0) {
+      check(api().clSetKernelArg(kernel, index, launch.local_memory, nullptr));
+    }
+    const std::size_t threads = launch.groups * launch.group_size;
+    auto event = enqueue(kKernels, after, api().clEnqueueNDRangeKernel, kernel, 1, nullptr,
+                         &threads, &launch.group_size);
+    event->timed = true;
+    return event;
   }
 
  private:
-  struct Slot {
-    Owned<cl_mem> pinned;
-    void* memory = nullptr;
-    Owned<cl_event> done;
-  };
+  /// Calls one of the functions that take a queue first, and events last.
+  template <class Call, class... Arguments>
+  std::unique_ptr<OpenClEvent> enqueue(Queue queue, After after, Call call,
+                                       Arguments... arguments) {
+    std::array<cl_event, kQueues> earlier{};
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      earlier[i] = static_cast<OpenClEvent*>(after[i])->event.get();
+    }
+    auto started = std::make_unique<OpenClEvent>();
+    cl_event event = nullptr;
+    check(call(queues_[queue], arguments..., after.size(), after.empty() ? nullptr : earlier.data(),
+               &event));
+    started->event.reset(event);
+    // Another queue may wait only for work that has been flushed.
+    check(api().clFlush(queues_[queue]));
+    return started;
+  }
 
   void build(cl_program program) const {
     const cl_int status =
@@ -238,52 +304,10 @@ class OpenClDevice : public Device {
     return binary;
   }
 
-  std::unique_ptr<Kernel> compile(const KernelSource& source) override {
-    const std::string text = kPrelude + source.text;
-    const std::string binary =
-        cached_program(fmt::format("OpenCL {} {} {}\n{}", name(),
-                                   text_of(api().clGetDeviceInfo, device_, CL_DRIVER_VERSION),
-                                   kBuildOptions, text),
-                       [&] { return binary_of(text); });
-    const std::size_t size = binary.size();
-    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-    const Owned<cl_program> program(
-        create(api().clCreateProgramWithBinary, context_, 1, &device_, &size, &bytes, nullptr));
-    build(program.get());
-    return std::make_unique<OpenClKernel>(queue_, program.get(), source);
-  }
-
-  std::byte* wait_for_slot(int slot) override {
-    if (const Owned<cl_event> done = std::move(slots_[slot].done)) {
-      cl_event event = done.get();
-      check(api().clWaitForEvents(1, &event));
-    }
-    return static_cast<std::byte*>(slots_[slot].memory);
-  }
-
-  template <class Enqueue>
-  void start(Enqueue enqueue, Slot& slot, const Buffer& buffer, std::size_t offset,
-             std::size_t bytes) {
-    cl_event event = nullptr;
-    check(enqueue(queue_, memory_of(buffer), CL_FALSE, offset, bytes, slot.memory, 0, nullptr,
-                  &event));
-    slot.done.reset(event);
-    check(api().clFlush(queue_));
-  }
-
-  void start_upload(int slot, Buffer& to, std::size_t offset, std::size_t bytes) override {
-    start(api().clEnqueueWriteBuffer, slots_[slot], to, offset, bytes);
-  }
-
-  void start_download(int slot, const Buffer& from, std::size_t offset,
-                      std::size_t bytes) override {
-    start(api().clEnqueueReadBuffer, slots_[slot], from, offset, bytes);
-  }
-
   cl_device_id device_;
   cl_context context_;
-  cl_command_queue queue_;
-  std::array<Slot, kSlots> slots_;
+  std::array<cl_command_queue, kQueues> queues_{};
+  std::vector<Owned<cl_mem>> pinned_;
 };
 
 }  // namespace
@@ -294,7 +318,7 @@ std::vector<std::string> opencl_device_names() {
   return names;
 }
 
-std::unique_ptr<Device> open_opencl_device(int index) {
+std::unique_ptr<BackEnd> open_opencl_device(int index) {
   return std::make_unique<OpenClDevice>(all_devices().at(index));
 }
 

@@ -37,8 +37,8 @@ TEST(Gpu, KernelsStayWithinSmallLimits) {
     for (const int search : {1, 9, 63}) {
       const auto shape = synthesis::fit_gpu_kernel(
           job_with({patch, patch, patch}, {search, search, search}, true), limits);
-      EXPECT_LE(shape.kernel.local_memory, limits.local_memory);
-      EXPECT_LE(shape.kernel.group_size, limits.group_size);
+      EXPECT_LE(shape.local_memory, limits.local_memory);
+      EXPECT_LE(shape.group_size, limits.group_size);
     }
   }
   EXPECT_THAT(
@@ -53,7 +53,7 @@ TEST(Gpu, TheUsualCudaKernelsKeepTheirArraysInRegisters) {
   const auto stack_bytes = [](bool adaptive) {
     const gpu::Limits h100{.local_memory = 227 << 10, .group_size = 1024, .shuffle_width = 32};
     const auto shape = synthesis::fit_gpu_kernel(job_with({3, 3, 3}, {9, 9, 9}, adaptive), h100);
-    const std::string log = gpu::compile_for_cuda(shape.kernel.text, 90).log;
+    const std::string log = gpu::compile_for_cuda(shape.text, 90).log;
     return std::stoi(log.substr(log.rfind(' ', log.find(" bytes stack frame") - 1)));
   };
   EXPECT_EQ(stack_bytes(false), 0);

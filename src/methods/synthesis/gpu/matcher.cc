@@ -36,16 +36,13 @@ class GpuMatcher : public Matcher {
  public:
   GpuMatcher(const Job& job, const Context& context)
       : job_(job),
-        lease_(gpu::open_device(context.device)),
+        lease_(gpu::open_device(context)),
         device_(lease_.device),
         limits_(device_.limits()),
         shape_(fit_gpu_kernel(job, limits_)),
-        kernel_(device_.kernel(shape_.kernel)),
-        budget_(device_.free_memory() / 4 * 3) {
-    if (context.device_memory) {
-      budget_ = std::min(budget_, static_cast<std::size_t>(*context.device_memory * 1e6));
-    }
-  }
+        kernel_(
+            device_.program(shape_.text).kernel("match", shape_.group_size, shape_.local_memory)),
+        budget_(device_.budget()) {}
 
   Extent tile_size() const override { return shape_.tile_size; }
 
@@ -62,8 +59,8 @@ class GpuMatcher : public Matcher {
   }
 
   void describe(SynthesisSummary& summary) const override {
-    summary.device = fmt::format("{} ({})", lease_.id, device_.name());
-    summary.kernel_seconds = seconds_;
+    summary.device = device_.label();
+    summary.kernel_seconds = lease_.kernel_seconds();
   }
 
  private:
@@ -90,7 +87,7 @@ class GpuMatcher : public Matcher {
         if (!batch.tiles.empty()) break;
         throw Error(
             fmt::format("the thinnest slab of this atlas needs {:.3g} MB, which {} cannot give",
-                        static_cast<double>(bytes(slab, sums)) / 1e6, lease_.id));
+                        static_cast<double>(bytes(slab, sums)) / 1e6, device_.label()));
       }
       batch.tiles.push_back({tile.centres.origin, tile.centres.size,
                              static_cast<int>(batch.channels.size()),
@@ -102,24 +99,14 @@ class GpuMatcher : public Matcher {
     return batch;
   }
 
-  template <class T>
-  std::unique_ptr<gpu::Buffer> upload(const std::vector<T>& records) {
-    const auto data = std::as_bytes(std::span(records));
-    auto buffer = device_.allocate(data.size());
-    device_.upload(*buffer, 0, data);
-    return buffer;
-  }
-
   /// The batch's slab of each volume, one after another.
   template <class T>
-  std::unique_ptr<gpu::Buffer> upload(std::span<const BasicVolumeView<T>> volumes,
-                                      const Batch& batch) {
+  gpu::Buffer upload(std::span<const BasicVolumeView<T>> volumes, const Batch& batch) {
     const std::size_t slab = batch.slab_voxels * sizeof(T);
     auto buffer = device_.allocate(volumes.size() * slab);
     for (std::size_t i = 0; i < volumes.size(); ++i) {
-      device_.upload(
-          *buffer, i * slab,
-          std::as_bytes(std::span(&volumes[i](0, 0, batch.first_slice), batch.slab_voxels)));
+      device_.upload(buffer, std::span(&volumes[i](0, 0, batch.first_slice), batch.slab_voxels),
+                     i * slab);
     }
     return buffer;
   }
@@ -130,9 +117,9 @@ class GpuMatcher : public Matcher {
     const auto target = upload<float>({&input.target, 1}, batch);
     const auto sources = upload<float>(input.sources, batch);
     const auto outputs = upload<float>(input.outputs, batch);
-    const auto mask = masked ? upload<std::uint8_t>({&input.mask, 1}, batch) : nullptr;
-    const auto records = upload(batch.tiles);
-    const auto channels = upload(batch.channels);
+    const auto mask = masked ? upload<std::uint8_t>({&input.mask, 1}, batch) : gpu::Buffer();
+    const auto records = device_.buffer_of(batch.tiles);
+    const auto channels = device_.buffer_of(batch.channels);
     const auto sums = device_.allocate(batch.sums * sizeof(float));
 
     const double per_tile = static_cast<double>(voxel_count(shape_.tile_size)) *
@@ -142,31 +129,17 @@ class GpuMatcher : public Matcher {
         static_cast<std::size_t>(std::max(4.0, kComparisonsPerUnitAndLaunch / per_tile));
     const Extent& size = input.target.size;
     for (std::size_t first = 0; first < batch.tiles.size(); first += per_launch) {
-      const gpu::Argument arguments[] = {target.get(),
-                                         sources.get(),
-                                         outputs.get(),
-                                         masked ? mask.get() : target.get(),
-                                         records.get(),
-                                         channels.get(),
-                                         sums.get(),
-                                         static_cast<int>(first),
-                                         size[0],
-                                         size[1],
-                                         size[2],
-                                         batch.first_slice,
-                                         static_cast<int>(batch.slab_voxels),
-                                         static_cast<int>(input.sources.size()),
-                                         int{masked},
-                                         job_.scale,
-                                         job_.slope,
-                                         job_.floor};
       const std::size_t count = std::min(per_launch, batch.tiles.size() - first);
-      seconds_ += kernel_.run(count, arguments);
+      device_.wait(device_.launch(kernel_, count, target, sources, outputs, mask, records, channels,
+                                  sums, static_cast<int>(first), size[0], size[1], size[2],
+                                  batch.first_slice, static_cast<int>(batch.slab_voxels),
+                                  static_cast<int>(input.sources.size()), int{masked}, job_.scale,
+                                  job_.slope, job_.floor));
       progress.advance(count);
     }
 
     const std::shared_ptr<float[]> all(new float[batch.sums]);
-    device_.download(*sums, std::as_writable_bytes(std::span(all.get(), batch.sums)));
+    device_.download(sums, std::span(all.get(), batch.sums));
     for (std::size_t i = 0; i < batch.tiles.size(); ++i) {
       tiles[i].sums = {all, all.get() + batch.tiles[i].first_sum};
     }
@@ -177,9 +150,8 @@ class GpuMatcher : public Matcher {
   gpu::Device& device_;
   gpu::Limits limits_;
   GpuShape shape_;
-  gpu::Kernel& kernel_;
+  gpu::Kernel kernel_;
   std::size_t budget_;
-  double seconds_ = 0;
 };
 
 }  // namespace

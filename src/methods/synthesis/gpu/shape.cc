@@ -125,7 +125,9 @@ GpuShape fit_gpu_kernel(const Job& job, const gpu::Limits& limits) {
   define("LARGEST_SOURCE", fmt::format("{:e}f", kLargestScaledSource));
   define("CHANNEL_SQUARE", int{Channel::kSquare});
   define("CHANNEL_LABEL", int{Channel::kLabel});
-  return {{"match", text + kKernel, layout.rows * kLanes, layout.local_memory()},
+  return {text + kKernel,
+          layout.rows * kLanes,
+          layout.local_memory(),
           {kLanes - (job.patch[0] - 1), layout.rows * layout.brick_y, layout.brick_z}};
 }
 

@@ -7,7 +7,9 @@
 namespace smalti::synthesis {
 
 struct GpuShape {
-  gpu::KernelSource kernel;
+  std::string text;
+  int group_size = 0;
+  std::size_t local_memory = 0;
   Extent tile_size{};
 };
 
