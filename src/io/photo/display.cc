@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/execution.h"
+#include "core/bands.h"
 #include "core/image_checks.h"
 #include "io/photo/colour_profile.h"
 #include "io/photo/formats.h"
@@ -13,15 +13,6 @@
 
 namespace smalti {
 namespace {
-
-template <class Body>
-void for_each_row(int width, int height, const Body& body) {
-  const int rows = std::max(1, (1 << 16) / width);
-  parallel_for((height + rows - 1) / rows, [&](std::size_t band) {
-    const int top = static_cast<int>(band) * rows;
-    for (int y = top; y < std::min(top + rows, height); ++y) body(y);
-  });
-}
 
 void display_row(const std::uint16_t* from, std::uint8_t* to, int width, int channels,
                  const photo::RowConverter<std::uint16_t>* convert) {
@@ -67,19 +58,23 @@ void display(const Image<std::uint16_t>& from, std::span<const std::uint8_t> pro
                            [=](float v) { return v * scale + 0.5F; });
     return;
   }
-  for_each_row(to.width(), to.height(), [&](int y) {
-    display_row(from.row(y), to.row(y), to.width(), to.channels(), convert.get());
+  for_each_band(to.height(), to.width(), [&](int first, int end) {
+    for (int y = first; y < end; ++y) {
+      display_row(from.row(y), to.row(y), to.width(), to.channels(), convert.get());
+    }
   });
 }
 
 void display(const Image<float>& from, std::span<const std::uint8_t> profile, Picture& to) {
   const auto convert = photo::converter_to_srgb<std::uint16_t>(profile, to.channels());
   const float scale = 65535 / white_level(from.samples());
-  for_each_row(to.width(), to.height(), [&](int y) {
+  for_each_band(to.height(), to.width(), [&](int first, int end) {
     std::vector<std::uint16_t> row(to.view().stride);
-    std::transform(from.row(y), from.row(y) + row.size(), row.begin(),
-                   [=](float v) { return std::clamp(v * scale + 0.5F, 0.0F, 65535.0F); });
-    display_row(row.data(), to.row(y), to.width(), to.channels(), convert.get());
+    for (int y = first; y < end; ++y) {
+      std::transform(from.row(y), from.row(y) + row.size(), row.begin(),
+                     [=](float v) { return std::clamp(v * scale + 0.5F, 0.0F, 65535.0F); });
+      display_row(row.data(), to.row(y), to.width(), to.channels(), convert.get());
+    }
   });
 }
 
@@ -89,8 +84,9 @@ void photo::convert_to_srgb(ImageView<std::uint8_t> picture,
                             std::span<const std::uint8_t> profile) {
   const auto convert = photo::converter_to_srgb<std::uint8_t>(profile, picture.channels);
   if (!convert) return;
-  for_each_row(picture.width, picture.height,
-               [&](int y) { (*convert)(picture.row(y), picture.row(y), picture.width); });
+  for_each_band(picture.height, picture.width, [&](int first, int end) {
+    for (int y = first; y < end; ++y) (*convert)(picture.row(y), picture.row(y), picture.width);
+  });
 }
 
 Picture to_picture(const StoredImage& image) {

@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "core/bands.h"
 #include "core/execution.h"
 #include "core/image_checks.h"
 #include "methods/saliency/outputs/box.h"
-#include "methods/saliency/pixels/bands.h"
 #include "methods/saliency/pixels/opaque.h"
 #include "smalti/error.h"
 #include "smalti/saliency.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "methods/saliency/pixels/bands.h"
+#include "core/bands.h"
 #include "methods/saliency/pixels/colour_fit.h"
 
 #undef HWY_TARGET_INCLUDE

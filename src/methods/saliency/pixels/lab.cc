@@ -1,6 +1,6 @@
 #include "methods/saliency/pixels/lab.h"
 
-#include "methods/saliency/pixels/bands.h"
+#include "core/bands.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/saliency/pixels/lab.cc"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "methods/saliency/pixels/bands.h"
+#include "core/bands.h"
 #include "methods/saliency/pixels/taps.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "methods/saliency/pixels/bands.h"
+#include "core/bands.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/saliency/slic/runs.cc"
