@@ -213,7 +213,8 @@ TEST(Nuclei, RefusesBadInput) {
   EXPECT_THAT([&] { detect_nuclei({}, {0.25}); }, Refuses("the picture"));
   EXPECT_THAT([&] { detect_nuclei(picture, {0.25}, {.tile_size = 0}); }, Refuses("tile-size"));
   EXPECT_THAT([&] { detect_nuclei(picture, {0.25}, {.iterations = 0}); }, Refuses("iterations"));
-  EXPECT_THAT([&] { detect_nuclei(picture, {0.25}, {}, {.device = "cuda"}); }, Refuses("cpu"));
+  EXPECT_THAT([&] { detect_nuclei(picture, {0.25}, {}, {.device = "cuda:99"}); },
+              Refuses("no device cuda:99"));
   EXPECT_THAT([] { Frame(2'000'000'000, 10, {2.0}); }, Refuses("mm long"));
 }
 

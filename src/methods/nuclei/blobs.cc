@@ -12,11 +12,6 @@ namespace smalti::nuclei::HWY_NAMESPACE {
 namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// A blob's middle is a square of this radius that is darker by kContrast than the square of
-/// kBlobReach, and no lighter than its like at this distance along either axis.
-constexpr int kBlobRadius = 3;
-constexpr int kContrast = 18;
-
 constexpr int area_of(int radius) { return (2 * radius + 1) * (2 * radius + 1); }
 
 /// The sums of the squares that are centred on one row.
@@ -80,7 +75,7 @@ Blobs find_blobs(PictureView window, int margin) {
       const auto middle = level.at(d, x);
       const auto beside = hn::Max(hn::Max(level.at(d, x - kBlobRadius), above.at(d, x)),
                                   hn::Max(level.at(d, x + kBlobRadius), below.at(d, x)));
-      const auto least = around.at(d, x) + all(kContrast * area_of(kBlobReach));
+      const auto least = around.at(d, x) + all(kBlobContrast * area_of(kBlobReach));
       const auto is_dark = middle * all(area_of(kBlobReach)) >= least * all(area_of(kBlobRadius));
       const auto is_place =
           hn::And(hn::And(is_dark, middle >= beside), hn::FirstN(d, width - margin - x));

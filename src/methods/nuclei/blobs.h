@@ -12,6 +12,11 @@ namespace smalti::nuclei {
 /// The birth map at a pixel depends on those up to this far from it.
 constexpr int kBlobReach = 21;
 
+/// A blob's middle is a square of this radius that is darker by kBlobContrast than the square of
+/// kBlobReach, and no lighter than its like at this distance along either axis.
+constexpr int kBlobRadius = 3;
+constexpr int kBlobContrast = 18;
+
 struct Blobs {
   /// High where red light is absorbed and blue is not, as by haematoxylin. Each is the mean of 3 x
   /// 3 pixels, but for the outermost.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/execution.h"
+#include "methods/nuclei/gpu/search.h"
 #include "methods/nuclei/model.h"
 #include "methods/nuclei/resampler.h"
 #include "methods/nuclei/stain.h"
@@ -32,9 +32,14 @@ Detector::Detector(const Frame& frame, const NucleiOptions& options, const Conte
     : frame_(frame),
       options_(checked(options)),
       grid_(frame, options.tile_size.value_or(kDefaultTileSize)),
-      model_(options.preset == Preset::kPaper ? published_model(options) : learned_model(options)),
       device_(context.device) {
-  require_processor("nuclei", context);
+  std::shared_ptr<Gpu> gpu;
+  if (context.device != "cpu") {
+    gpu =
+        std::make_shared<Gpu>(context, std::min(grid_.side(), std::max(frame.width, frame.height)));
+    device_ = gpu->lease.device.label();
+  }
+  model_ = (options.preset == Preset::kPaper ? published_model : learned_model)(options, gpu);
   options_.min_score = model_->settings().min_score;
   options_.overlap = model_->settings().overlap;
   options_.iterations = model_->settings().iterations;

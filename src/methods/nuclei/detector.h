@@ -50,7 +50,8 @@ class Detector {
   Rectangle source(std::size_t tile, const Level& level) const;
 
   /// The births whose places lie in a tile, from the pixels of source(), with 1 to 4 channels.
-  /// Glass, ink and what is black or transparent give none. It runs on the calling thread alone.
+  /// Glass, ink and what is black or transparent give none. Their order may differ from call to
+  /// call on a GPU. On the processor, it runs on the calling thread alone.
   std::vector<Candidate> candidates(std::size_t tile, const Level& level, PictureView pixels) const;
 
  private:

@@ -11,7 +11,6 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr int kDirections = 1024;
 constexpr int kProbePairs = 32;
 
 /// Coarse enough to hide the last bits of a sine, in which maths libraries differ.

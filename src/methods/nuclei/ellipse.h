@@ -15,7 +15,10 @@ struct Point {
   float y = 0;
 };
 
-/// The unit vector at a candidate's angle, to a 1024th of a half turn.
+/// Angles are rounded down to so many in a half turn.
+constexpr int kDirections = 1024;
+
+/// The unit vector at a candidate's angle.
 Point direction(int angle);
 
 /// Fills `points` evenly over the upper half of the unit disc. With their opposites, they cover it.

@@ -1,7 +1,9 @@
 // The default model: the birth map proposes the marks and scores them.
 #include <algorithm>
+#include <utility>
 
 #include "methods/nuclei/birth_map/birth_map.h"
+#include "methods/nuclei/gpu/models.h"
 #include "methods/nuclei/model.h"
 #include "methods/nuclei/tiling.h"
 
@@ -17,7 +19,7 @@ constexpr int kMargin = std::max(
 
 class LearnedModel final : public Model {
  public:
-  explicit LearnedModel(const NucleiOptions& options)
+  LearnedModel(const NucleiOptions& options, Proposer proposer)
       : Model({.name = "learned " + std::string(birth_map::model_id()),
                .defaults = {.min_score = 1.0 * birth_map::kNeutralScore / birth_map::kCertain,
                             .overlap = 0.35,
@@ -29,7 +31,8 @@ class LearnedModel final : public Model {
                .delta = {1, 0.1},
                .beta = {1000, 8000},
                .rebirth = true},
-              options) {}
+              options),
+        propose_(std::move(proposer)) {}
 
   std::vector<Candidate> births(PictureView window, const Rectangle& /*place*/) const override {
     constexpr int kSpare = kMargin - birth_map::kMargin;
@@ -38,7 +41,7 @@ class LearnedModel final : public Model {
       return static_cast<std::uint16_t>(std::min(length * kFiner, kLongestSemiAxis * kSubpixels));
     };
     std::vector<Candidate> births;
-    for (const birth_map::Proposal& proposal : birth_map::propose(window.crop(
+    for (const birth_map::Proposal& proposal : propose_(window.crop(
              {kSpare, kSpare, window.width - 2 * kSpare, window.height - 2 * kSpare}))) {
       static_assert(birth_map::kCertain == kBestScore);
       if (proposal.score < settings().min_score * kBestScore) continue;
@@ -52,12 +55,16 @@ class LearnedModel final : public Model {
     }
     return births;
   }
+
+ private:
+  Proposer propose_;
 };
 
 }  // namespace
 
-std::unique_ptr<Model> learned_model(const NucleiOptions& options) {
-  return std::make_unique<LearnedModel>(options);
+std::unique_ptr<Model> learned_model(const NucleiOptions& options, std::shared_ptr<Gpu> gpu) {
+  return std::make_unique<LearnedModel>(options,
+                                        gpu ? propose_on(std::move(gpu)) : birth_map::propose);
 }
 
 }  // namespace smalti::nuclei

@@ -54,6 +54,7 @@ class Model {
 
   /// The births of an RGB window, less its margin, that have at least the least score. `place` is
   /// the window's in the frame. Centres are from the window's corner, and the stain is not set.
+  /// Their order is no part of the result.
   virtual std::vector<Candidate> births(PictureView window, const Rectangle& place) const = 0;
 
   const Traits& traits() const { return traits_; }
@@ -71,7 +72,10 @@ class Model {
   Settings settings_;
 };
 
-std::unique_ptr<Model> learned_model(const NucleiOptions& options);
-std::unique_ptr<Model> published_model(const NucleiOptions& options);
+struct Gpu;
+
+/// Without a GPU, births are found on the processor.
+std::unique_ptr<Model> learned_model(const NucleiOptions& options, std::shared_ptr<Gpu> gpu = {});
+std::unique_ptr<Model> published_model(const NucleiOptions& options, std::shared_ptr<Gpu> gpu = {});
 
 }  // namespace smalti::nuclei

@@ -8,21 +8,6 @@
 namespace smalti::birth_map {
 namespace {
 
-/// How far beyond the core a layer's output is needed, in its own positions. Layer -1 is the
-/// pixels.
-constexpr int border(int layer) {
-  if (layer == kLayers - 1) return 1;
-  const Shape& next = kShapes[layer + 1];
-  const int needed = border(layer + 1) * next.stride + (next.side - next.stride) / 2;
-  return layer + 1 == kJoin ? (needed + 1) / 2 : needed;
-}
-
-constexpr int kUnusedPixels = kMargin - border(-1);
-static_assert(kUnusedPixels >= 0);
-
-constexpr int kJoinedBorder = border(kJoin) + kShapes[kJoin].side / 2;
-constexpr int kSkipOffset = border(kSkip) - kJoinedBorder;
-constexpr int kUnfoldedOffset = 2 * border(kJoin - 1) - kJoinedBorder;
 constexpr int kSkipChannels = kShapes[kSkip].outputs;
 constexpr int kUnfoldedChannels = kShapes[kJoin - 1].outputs / 4;
 /// The layers between the two run this far ahead of the join.
@@ -30,10 +15,14 @@ constexpr int kSkipRows = kSkipOffset + 1;
 
 }  // namespace
 
+PictureView used_part(PictureView window) {
+  constexpr int kUnused = kMargin - border(-1);
+  static_assert(kUnused >= 0);
+  return window.crop({kUnused, kUnused, window.width - 2 * kUnused, window.height - 2 * kUnused});
+}
+
 Network::Network(const Weights& weights, PictureView window)
-    : weights_(weights),
-      pixels_(window.crop({kUnusedPixels, kUnusedPixels, window.width - 2 * kUnusedPixels,
-                           window.height - 2 * kUnusedPixels})) {
+    : weights_(weights), pixels_(used_part(window)) {
   int core = window.width - 2 * kMargin;
   for (int i = 0; i < kLayers; ++i) {
     if (i == kJoin) {

@@ -93,6 +93,11 @@ Weights parse_weights(std::string_view file) {
 
 std::string_view weights_file() { return {kWeightsFile, sizeof(kWeightsFile) - 1}; }
 
+const Weights& shipped_weights() {
+  static const Weights weights = parse_weights(weights_file());
+  return weights;
+}
+
 std::string_view model_id() { return kWeightsDigest; }
 
 }  // namespace smalti::birth_map

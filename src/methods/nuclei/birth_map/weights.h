@@ -81,5 +81,6 @@ Weights parse_weights(std::string_view file);
 
 /// weights.bin, as it was when the library was built.
 std::string_view weights_file();
+const Weights& shipped_weights();
 
 }  // namespace smalti::birth_map
