@@ -8,6 +8,8 @@
 #include <future>
 
 #include "binding.h"
+#include "core/white_level.h"
+#include "images.h"
 #include "smalti/devices.h"
 #include "smalti/error.h"
 
@@ -20,6 +22,18 @@ OptionTable with_context(OptionTable table, Context& context) {
   for (Option& option : option_table(context)) table.push_back(std::move(option));
   for (Option& option : table) std::ranges::replace(option.name, '-', '_');
   return table;
+}
+
+/// Of each channel.
+template <class T>
+std::vector<double> whites_of(const ImageArray<const T>& array) {
+  const ImageView<const T> image = view_of(array, "the picture");
+  require_channels(image.channels, 4, "the picture");
+  const nb::gil_scoped_release release;
+  const WhiteLevels white = white_levels(image);
+  std::vector<double> whites(image.channels, white.colour);
+  whites.back() = white.alpha;
+  return whites;
 }
 
 }  // namespace
@@ -86,6 +100,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       devices.emplace_back(id, description, usable);
     return devices;
   });
+  module.def("white_levels", python::whites_of<std::uint16_t>, nb::arg("picture").noconvert());
+  module.def("white_levels", python::whites_of<float>, nb::arg("picture").noconvert());
   python::bind_bilateral(module);
   python::bind_depth(module);
   python::bind_saliency(module);

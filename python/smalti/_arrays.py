@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
+
 _FLAGS = (bool, np.bool_)
 _SAMPLE_TYPES = {np.dtype(kind) for kind in (np.uint8, np.uint16, np.float32)}
 
@@ -43,25 +45,19 @@ def as_image(image: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def as_bytes(image: ArrayLike, name: str) -> NDArray[np.uint8]:
-    """`as_image`, from 0 to 255.
-
-    uint16 has the least of 8, 10, 12, 14 or 16 bits that holds it. Other types run to 1, or to 255
-    if they are integers or go well past 1.
-    """
+    """`as_image`, from 0 to 255. White is judged as in files."""
     array = as_image(image, name)
     if array.dtype == np.uint8:
         return array
     least, most = float(array.min()), float(array.max())
     if not np.isfinite([least, most]).all():
         raise ValueError(f"{name} holds NaN or infinity")
-    if array.dtype == np.uint16:
-        white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if most < 2**bits)
-    else:
-        white = 1 if array.dtype.kind in "bf" and most <= 2 else 255
+    samples = as_samples(array.astype(np.float32) if array.dtype.kind == "b" else array, name)
+    whites = np.array(_core.white_levels(samples), np.float32)
     # Resampling overshoots a little.
-    if least < -white / 4 or most > max(2, white * 1.25):
+    if least < -whites[0] / 4:
         raise ValueError(f"{name} runs from {least:g} to {most:g}, not from 0 to 1 or to 255")
-    scaled = np.multiply(array, 255 / white, dtype=np.float32)
+    scaled = samples * (255 / whites)
     levels: NDArray[np.uint8] = np.rint(scaled, out=scaled).clip(0, 255).astype(np.uint8)
     return levels
 

@@ -111,6 +111,11 @@ TEST_F(Colours, ComeFromCmykAndLab) {
   }
 }
 
+TEST_F(Colours, OfTwelveBitsAreBrightBesideAlphaOfSixteen) {
+  const StoredImage image{image_of<std::uint16_t>(2, 2, {4095, 65535, 819, 13107})};
+  EXPECT_THAT(values(to_picture(image)), ElementsAre(255, 255, 51, 51));
+}
+
 TEST_F(Colours, ComeFromFloatsInAnyUsualRange) {
   for (const float white : {1.0F, 255.0F, 65535.0F, 0x1p32F}) {
     const StoredImage image{image_of<float>(4, 1, {-white / 9, white / 5, white, white * 1.5F})};

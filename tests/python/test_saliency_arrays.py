@@ -37,6 +37,9 @@ def test_the_map_is_floats_from_0_to_1(preset):
         lambda rgb: (rgb.astype(np.uint16) * 257).astype(">u2"),
         lambda rgb: rgb.astype(np.uint16),
         lambda rgb: np.rint(rgb * (4095 / 255)).astype(np.uint16),
+        lambda rgb: np.dstack([np.rint(rgb * (4095 / 255)), np.full(DISC.shape, 65535)]).astype(
+            "u2"
+        ),
         lambda rgb: rgb.astype(np.int64),
         np.asfortranarray,
         lambda rgb: rgb[::-1].copy()[::-1],
@@ -65,7 +68,7 @@ def test_tiny_and_thin_pictures(shape):
     [
         (np.where(DISC, np.nan, 0.5), {}, "NaN"),
         (np.where(DISC, np.inf, 0.5), {}, "infinity"),
-        (DISC * 4000.0, {}, "from 0 to 4000"),
+        (DISC * 4000.0 - 2000, {}, "from -2000 to 2000"),
         (np.zeros((0, 4, 3), np.uint8), {}, "shape"),
         (np.zeros((3, 40, 50), np.uint8), {}, "50 channels"),
         (scene(), {"superpixels": 0}, "superpixels must be"),

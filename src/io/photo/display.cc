@@ -1,12 +1,12 @@
 // From stored samples to the colours that a viewer shows.
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/bands.h"
 #include "core/image_checks.h"
+#include "core/white_level.h"
 #include "io/photo/colour_profile.h"
 #include "io/photo/formats.h"
 #include "smalti/error.h"
@@ -20,60 +20,43 @@ void display_row(const std::uint16_t* from, std::uint8_t* to, int width, int cha
   if (convert != nullptr) (*convert)(from, to, width);
 }
 
-/// Floats have no fixed range. Most run to 1, with highlights somewhat beyond; the others are
-/// 8-bit, 16-bit or 32-bit values that were converted as they stood.
-float white_level(std::span<const float> samples) {
-  if (!std::ranges::all_of(samples, [](float v) { return std::isfinite(v); })) {
-    throw InputError("it holds NaN or infinity, which is no colour");
-  }
-  const auto beyond = [&](float level) {
-    return std::ranges::count_if(samples, [=](float v) { return v > level; }) >
-           std::ssize(samples) / 100;
-  };
-  if (!beyond(8)) return 1;
-  if (!beyond(512)) return 255;
-  return beyond(0x1p17F) ? 0x1p32F : 65535;
-}
-
-/// Cameras put 8 to 14 bits into 16-bit files as they stand.
-unsigned white_level(std::span<const std::uint16_t> samples) {
-  const unsigned most =
-      std::reduce(samples.begin(), samples.end(), std::uint16_t{0}, std::bit_or());
-  unsigned white = 255;
-  while (white < most) white = 4 * white + 3;
-  return white;
-}
-
 void display(const Picture& from, std::span<const std::uint8_t> profile, Picture& to) {
   std::ranges::copy(from.samples(), to.samples().begin());
   photo::convert_to_srgb(to.view(), profile);
 }
 
-void display(const Image<std::uint16_t>& from, std::span<const std::uint8_t> profile, Picture& to) {
-  const auto convert = photo::converter_to_srgb<std::uint16_t>(profile, to.channels());
-  // A profile speaks of the whole range.
-  if (const unsigned white = profile.empty() ? white_level(from.samples()) : 65535; white < 65535) {
-    const float scale = 255 / static_cast<float>(white);
-    std::ranges::transform(from.samples(), to.samples().begin(),
-                           [=](float v) { return v * scale + 0.5F; });
-    return;
+template <class T>
+void display(const Image<T>& from, std::span<const std::uint8_t> profile, Picture& to) {
+  constexpr bool kWhole = std::is_integral_v<T>;
+  if (!kWhole && !std::ranges::all_of(from.samples(), [](float v) { return std::isfinite(v); })) {
+    throw InputError("it holds NaN or infinity, which is no colour");
   }
-  for_each_band(to.height(), to.width(), [&](int first, int end) {
-    for (int y = first; y < end; ++y) {
-      display_row(from.row(y), to.row(y), to.width(), to.channels(), convert.get());
+  const int channels = to.channels();
+  const auto convert = photo::converter_to_srgb<std::uint16_t>(profile, channels);
+  // A profile speaks of the whole range of 16 bits.
+  const WhiteLevels white =
+      kWhole && !profile.empty() ? WhiteLevels{65535, 65535} : white_levels(from.view());
+  const auto stretched = [](float value, double most) {
+    const float scale = 65535 / static_cast<float>(most);
+    return static_cast<std::uint16_t>(std::clamp(value * scale + 0.5F, 0.0F, 65535.0F));
+  };
+  const auto stretch = [&](const T* samples, std::vector<std::uint16_t>& row) {
+    if constexpr (kWhole) {
+      if (white.colour == 65535) return samples;
     }
-  });
-}
-
-void display(const Image<float>& from, std::span<const std::uint8_t> profile, Picture& to) {
-  const auto convert = photo::converter_to_srgb<std::uint16_t>(profile, to.channels());
-  const float scale = 65535 / white_level(from.samples());
+    row.resize(to.view().stride);
+    for (std::size_t i = 0; i < row.size(); ++i) row[i] = stretched(samples[i], white.colour);
+    if (white.alpha != white.colour) {
+      for (std::size_t i = channels - 1; i < row.size(); i += channels) {
+        row[i] = stretched(samples[i], white.alpha);
+      }
+    }
+    return std::as_const(row).data();
+  };
   for_each_band(to.height(), to.width(), [&](int first, int end) {
-    std::vector<std::uint16_t> row(to.view().stride);
+    std::vector<std::uint16_t> row;
     for (int y = first; y < end; ++y) {
-      std::transform(from.row(y), from.row(y) + row.size(), row.begin(),
-                     [=](float v) { return std::clamp(v * scale + 0.5F, 0.0F, 65535.0F); });
-      display_row(row.data(), to.row(y), to.width(), to.channels(), convert.get());
+      display_row(stretch(from.row(y), row), to.row(y), to.width(), channels, convert.get());
     }
   });
 }

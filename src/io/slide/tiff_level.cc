@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/white_level.h"
 #include "io/slide/coded_level.h"
 #include "io/slide/formats.h"
 #include "io/slide/tiff_file.h"
@@ -154,9 +155,8 @@ std::vector<Extent> read_extents(TiffFile& tiff, std::size_t count) {
   return extents;
 }
 
-/// The greatest 16-bit colour, or the first of kFullRange or more. It passes over a corrupt tile,
-/// which is reported with its position when it is read.
-int greatest_colour(const fs::path& path, const TiffFile& current) {
+/// It passes over a corrupt tile, which is reported with its position when it is read.
+int white_of_tiles(const fs::path& path, const TiffFile& current) {
   TiffFile tiff(path);
   tiff.go_to(TIFFCurrentDirOffset(current.get()));
   const TileGrid grid = tiff_grid(tiff);
@@ -165,18 +165,14 @@ int greatest_colour(const fs::path& path, const TiffFile& current) {
   const int colours = std::min(samples, 3);
   Image<std::uint16_t> tile(grid.tile_width, grid.tile_height, samples);
   const auto size = static_cast<tmsize_t>(tile.samples().size() * sizeof(std::uint16_t));
-  int greatest = 0;
-  for (std::uint32_t i = 0; i < grid.tiles() * 3 / colours && greatest < kFullRange; ++i) {
+  WhiteMeter meter;
+  for (std::uint32_t i = 0; i < grid.tiles() * 3 / colours && !meter.is_settled(); ++i) {
     if (TIFFReadEncodedTile(tiff.get(), i, tile.row(0), size) != size) continue;
     const auto place = static_cast<int>(i % grid.tiles());
     const Rectangle visible = grid.visible(place % grid.columns(), place / grid.columns());
-    for (int y = 0; y < visible.height; ++y) {
-      for (int x = 0; x < visible.width; ++x) {
-        for (int c = 0; c < colours; ++c) greatest = std::max<int>(greatest, tile(x, y, c));
-      }
-    }
+    meter.add(std::as_const(tile).view().crop({0, 0, visible.width, visible.height}), 0, colours);
   }
-  return greatest;
+  return static_cast<int>(meter.white());
 }
 
 /// Whether any tile reaches kFullRange before it is cut to 8 bits, or is corrupt.
@@ -208,11 +204,7 @@ int sixteen_bit_white(const fs::path& path, TiffFile& tiff) {
         "its 16-bit JPEG 2000 tiles hold 14 bits or fewer; save it with 8 bits, or with another "
         "compression");
   }
-  const int greatest = greatest_colour(path, tiff);
-  for (const int bits : {8, 10, 12, 14}) {
-    if (greatest < 1 << bits) return (1 << bits) - 1;
-  }
-  return kMostSample;
+  return white_of_tiles(path, tiff);
 }
 
 std::unique_ptr<Level> make_tiff_level(const fs::path& path, TiffFile& tiff, int white) {

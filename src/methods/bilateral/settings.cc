@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "core/statistics.h"
+#include "core/white_level.h"
 #include "smalti/error.h"
 
 namespace smalti::bilateral_filter {
@@ -69,26 +69,25 @@ Span usual_span(const Raster& guide, std::vector<float>& samples) {
   return span.low < span.high ? span : data_span(guide);
 }
 
-/// The white of an 8-bit picture that has been converted, if the samples keep to its 256 levels.
-std::optional<double> white_of_bytes(const std::vector<float>& samples, bool is_float) {
-  for (const double white : {is_float ? 1.0 : 65535.0, 255.0}) {
-    const auto is_level = [scale = 255 / white](float sample) {
-      const double level = sample * scale;
-      return level >= 0 && level < 255.5 &&
-             std::abs(level - static_cast<int>(level + 0.25)) <= 3e-7 * level;
-    };
-    if (std::ranges::all_of(samples, is_level)) return white;
-  }
-  return std::nullopt;
+/// White, were the samples held within the span and none of them negative.
+double white_of(const std::vector<float>& samples, const Span& span, bool is_float) {
+  const auto measure = [&]<class T>(T) {
+    std::vector<T> sizes(samples.size());
+    std::ranges::transform(samples, sizes.begin(), [&](double sample) {
+      return static_cast<T>(std::abs(std::clamp(sample, span.low, span.high)));
+    });
+    return white_levels(ImageView<const T>{sizes.data(), static_cast<int>(sizes.size()), 1}).colour;
+  };
+  return is_float ? measure(float{}) : measure(std::uint16_t{});
 }
 
-/// The least white that holds the span: 1, 2, 4 ... 128 for floats, then 255, 511 and so on.
-double white_for(const Span& span, bool is_float) {
-  const double overshoot = is_float ? 1.4 : 1;  // Nothing clips the noise in floats.
-  for (int bits = is_float ? 0 : 8;; ++bits) {
-    const double white = std::ldexp(1, bits) - (bits < 8 ? 0 : 1);
-    if (white * overshoot >= std::max(-span.low, span.high)) return white;
-  }
+/// Whether the samples are those of an 8-bit picture that has been converted.
+bool keeps_to_bytes(const std::vector<float>& samples, double white) {
+  return std::ranges::all_of(samples, [scale = 255 / white](float sample) {
+    const double level = sample * scale;
+    return level >= 0 && level < 255.5 &&
+           std::abs(level - static_cast<int>(level + 0.25)) <= 3e-7 * level;
+  });
 }
 
 double falloff(Falloff shape, double x) {
@@ -120,23 +119,20 @@ Settings::Settings(const BilateralOptions& given, const Raster& guide) : options
                           : kUsualRadius);
   sigma_space = options.sigma_space.value_or(0.75 * std::max(radius, 1));
 
-  std::optional<double> known = options.white;
-  if (!known && guide.sample_bytes == 1) known = 255;
-  std::vector<float> samples;
-  if (!known) {
-    samples = some_samples(guide);
-    known = white_of_bytes(samples, guide.is_float());
+  white = options.white.value_or(255);
+  double most = INFINITY;
+  if (!options.white && guide.sample_bytes > 1) {
+    std::vector<float> samples = some_samples(guide);
+    white = white_of(samples, {0, kLargestSample}, guide.is_float());
+    if (!keeps_to_bytes(samples, white)) {
+      const Span span = usual_span(guide, samples);
+      white = white_of(samples, span, guide.is_float());
+      // Data far from 0, such as temperatures, would lose every edge to a share of white.
+      if (span.low < span.high) most = (span.high - span.low) / 4;
+    }
   }
-  if (known) {
-    white = *known;
-    sigma_range = options.sigma_range.value_or(std::max(kUsualSigmaRange * white, 1e-30));
-    return;
-  }
-  const Span span = usual_span(guide, samples);
-  white = white_for(span, guide.is_float());
-  // Data far from 0, such as temperatures, would lose every edge to a share of white.
-  const double most = span.low < span.high ? std::max((span.high - span.low) / 4, 1e-30) : white;
-  sigma_range = options.sigma_range.value_or(std::min(kUsualSigmaRange * white, most));
+  sigma_range =
+      options.sigma_range.value_or(std::max(std::min(kUsualSigmaRange * white, most), 1e-30));
 }
 
 double Settings::spatial_weight(int dx, int dy) const {
