@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "core/option_range.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -18,23 +19,31 @@ std::optional<T> parse(std::string_view text) {
   return value;
 }
 
+/// A named type, so that range_of() can find it in an Option.
+struct RangeSetter {
+  OptionRange range;
+  std::function<void(std::string_view)> set;
+
+  void operator()(std::string_view text) const { set(text); }
+};
+
 template <class T, class Field>
 Option range_option(const std::string& name, std::string help, Field& field, T min, T max) {
   constexpr bool kWhole = std::is_integral_v<T>;
-  return {name, kWhole ? "N" : "X", std::move(help),
-          [&field] {
-            const std::optional<T> value = field;
-            return value ? fmt::to_string(*value) : std::string();
-          },
-          [&field, name, min, max](std::string_view text) {
-            const std::optional<T> value = parse<T>(text);
-            if (!value || !(*value >= min && *value <= max)) {
-              reject_option(
-                  name, fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", min, max),
-                  text);
-            }
-            field = *value;
-          }};
+  const auto get = [&field] {
+    const std::optional<T> value = field;
+    return value ? fmt::to_string(*value) : std::string();
+  };
+  const auto set = [&field, name, min, max](std::string_view text) {
+    const std::optional<T> value = parse<T>(text);
+    if (!value || !(*value >= min && *value <= max)) {
+      reject_option(name, fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", min, max),
+                    text);
+    }
+    field = *value;
+  };
+  return {name, kWhole ? "N" : "X", std::move(help), get,
+          RangeSetter{{1.0 * min, 1.0 * max, kWhole}, set}};
 }
 
 }  // namespace
@@ -50,6 +59,11 @@ void validate(const OptionTable& table) {
   for (const Option& option : table) {
     if (const std::string value = option.get(); !value.empty()) option.set(value);
   }
+}
+
+std::optional<OptionRange> range_of(const Option& option) {
+  const auto* setter = option.set.target<RangeSetter>();
+  return setter != nullptr ? std::optional(setter->range) : std::nullopt;
 }
 
 void reject_option(std::string_view name, std::string_view expected, std::string_view value) {
