@@ -42,10 +42,24 @@ NucleiSource read_source(Database& database) {
   return source;
 }
 
-std::string rows_query() {
+std::string select_rows(std::string_view from) {
   std::string query = "SELECT id";
   for (const NucleusField& field : kNucleusFields) query += fmt::format(", {}", field.name);
-  return query + " FROM nuclei ORDER BY id";
+  return fmt::format("{} FROM {}", query, from);
+}
+
+/// Returns fewer than `most` only after the last row.
+std::vector<Nucleus> read_rows(const Database& database, Statement& rows, std::size_t most) {
+  std::vector<Nucleus> nuclei;
+  while (nuclei.size() < most && rows.step()) {
+    Nucleus& nucleus = nuclei.emplace_back();
+    int column = 0;
+    for (const NucleusField& field : kNucleusFields) nucleus.*field.member = rows.number(++column);
+    if (!is_valid(nucleus)) {
+      database.fail(fmt::format("nucleus {} has a value that no nucleus has", rows.integer(0)));
+    }
+  }
+  return nuclei;
 }
 
 }  // namespace
@@ -62,23 +76,25 @@ bool is_database(const std::filesystem::path& path) {
 DatabaseReader::DatabaseReader(const std::filesystem::path& path)
     : database_(path, Database::Mode::kRead),
       source_(read_source(database_)),
-      rows_(database_, rows_query()) {}
+      rows_(database_, select_rows("nuclei ORDER BY id")) {}
 
 std::int64_t DatabaseReader::last_id() { return database_.integer("SELECT max(id) FROM nuclei"); }
 
 std::vector<Nucleus> DatabaseReader::read() {
-  std::vector<Nucleus> nuclei;
-  while (!ended_ && nuclei.size() < kNucleiAtOnce) {
-    ended_ = !rows_.step();
-    if (ended_) break;
-    Nucleus& nucleus = nuclei.emplace_back();
-    int column = 0;
-    for (const NucleusField& field : kNucleusFields) nucleus.*field.member = rows_.number(++column);
-    if (!is_valid(nucleus)) {
-      database_.fail(fmt::format("nucleus {} has a value that no nucleus has", rows_.integer(0)));
-    }
-  }
+  if (ended_) return {};
+  std::vector<Nucleus> nuclei = read_rows(database_, rows_, kNucleiAtOnce);
+  ended_ = nuclei.size() < kNucleiAtOnce;
   return nuclei;
+}
+
+std::vector<Nucleus> DatabaseReader::read_near(const Rectangle& pixels, std::size_t most) {
+  Statement rows(database_, select_rows("nuclei_index CROSS JOIN nuclei USING (id) WHERE "
+                                        "max_x > ? AND min_x < ? AND max_y > ? AND min_y < ?"));
+  rows.bind(std::int64_t{pixels.x});
+  rows.bind(std::int64_t{pixels.x} + pixels.width);
+  rows.bind(std::int64_t{pixels.y});
+  rows.bind(std::int64_t{pixels.y} + pixels.height);
+  return read_rows(database_, rows, most);
 }
 
 }  // namespace smalti

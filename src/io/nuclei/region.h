@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "io/nuclei/source.h"
@@ -58,5 +59,8 @@ class Region {
 /// lines have no area, and are passed over. Throws InputError if the file is not GeoJSON, has no
 /// polygon, or lies outside the slide.
 Region read_region(const std::filesystem::path& path, const NucleiSource& source);
+/// The same for such a file's text. `path` only names it in messages.
+Region parse_region(std::string text, const std::filesystem::path& path,
+                    const NucleiSource& source);
 
 }  // namespace smalti

@@ -124,7 +124,11 @@ class PolygonFinder {
 }  // namespace
 
 Region read_region(const std::filesystem::path& path, const NucleiSource& source) {
-  std::string text = read_text_file(path, kMostMegabytes);
+  return parse_region(read_text_file(path, kMostMegabytes), path, source);
+}
+
+Region parse_region(std::string text, const std::filesystem::path& path,
+                    const NucleiSource& source) {
   make_strict(text);
   PolygonFinder finder(path, source);
   // One value, or one a line.

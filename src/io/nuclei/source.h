@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,14 @@ struct NucleiSource {
   bool plain_image = false;
   /// The names and values of the options that decide which nuclei are found.
   std::vector<std::pair<std::string, std::string>> options;
+
+  std::vector<std::string> values_of(std::string_view option) const {
+    std::vector<std::string> values;
+    for (const auto& [name, value] : options) {
+      if (name == option) values.push_back(value);
+    }
+    return values;
+  }
 };
 
 }  // namespace smalti

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <functional>
 #include <numbers>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,9 +52,8 @@ struct TextFormat {
 
 class TextWriter : public NucleiWriter {
  public:
-  TextWriter(const std::filesystem::path& path, TextFormat format, bool compressed)
-      : file_(path), format_(std::move(format)), skip_(format_.separator.size()) {
-    if (compressed) gzip_.emplace(file_);
+  TextWriter(std::function<void(std::string_view)> take, TextFormat format)
+      : take_(std::move(take)), format_(std::move(format)), skip_(format_.separator.size()) {
     emit(format_.head);
   }
 
@@ -77,25 +75,44 @@ class TextWriter : public NucleiWriter {
     }
   }
 
+  void finish() override { emit(format_.tail); }
+
+ private:
+  void emit(std::string_view text) {
+    if (!text.empty()) take_(text);
+  }
+
+  std::function<void(std::string_view)> take_;
+  TextFormat format_;
+  std::size_t skip_;
+  std::unique_ptr<char[]> room_ =
+      std::make_unique_for_overwrite<char[]>(kPiecesAtOnce * kNucleiInPiece * kLongestRecord);
+};
+
+class TextFileWriter : public NucleiWriter {
+ public:
+  TextFileWriter(const std::filesystem::path& path, TextFormat format, bool compressed)
+      : file_(path),
+        gzip_(compressed ? std::make_unique<GzipWriter>(file_) : nullptr),
+        text_([this](std::string_view text) { put(text); }, std::move(format)) {}
+
+  void write(std::span<const Nucleus> nuclei) override { text_.write(nuclei); }
+
   void finish() override {
-    emit(format_.tail);
+    text_.finish();
     if (gzip_) gzip_->finish();
     file_.close();
   }
 
  private:
-  void emit(std::string_view text) {
-    if (text.empty()) return;
+  void put(std::string_view text) {
     if (gzip_) return gzip_->write(text.data(), text.size());
     file_.write(text.data(), text.size());
   }
 
   FileWriter file_;
-  std::optional<GzipWriter> gzip_;
-  TextFormat format_;
-  std::size_t skip_;
-  std::unique_ptr<char[]> room_ =
-      std::make_unique_for_overwrite<char[]>(kPiecesAtOnce * kNucleiInPiece * kLongestRecord);
+  std::unique_ptr<GzipWriter> gzip_;
+  TextWriter text_;
 };
 
 char* put_row(char* at, const Nucleus& nucleus) {
@@ -142,24 +159,31 @@ char* put_feature(char* at, const Nucleus& n, const Corners& corners, int left, 
   return put(at, "}}}");
 }
 
+TextFormat geojson_format(const NucleiSource& source) {
+  const auto record = [corners = unit_polygon(), left = source.bounds_x, top = source.bounds_y](
+                          char* at, const Nucleus& nucleus) {
+    return put_feature(at, nucleus, corners, left, top);
+  };
+  return {R"({"type":"FeatureCollection","features":[)", record, ",", "\n]}\n"};
+}
+
 }  // namespace
 
 std::unique_ptr<NucleiWriter> make_csv_writer(const std::filesystem::path& path) {
   TextFormat format{.record = put_row};
   for (const NucleusField& field : kNucleusFields) format.head.append(field.name).push_back(',');
   format.head.back() = '\n';
-  return std::make_unique<TextWriter>(path, std::move(format), false);
+  return std::make_unique<TextFileWriter>(path, std::move(format), false);
 }
 
 std::unique_ptr<NucleiWriter> make_geojson_writer(const std::filesystem::path& path,
                                                   const NucleiSource& source, bool compressed) {
-  const auto record = [corners = unit_polygon(), left = source.bounds_x, top = source.bounds_y](
-                          char* at, const Nucleus& nucleus) {
-    return put_feature(at, nucleus, corners, left, top);
-  };
-  return std::make_unique<TextWriter>(
-      path, TextFormat{R"({"type":"FeatureCollection","features":[)", record, ",", "\n]}\n"},
-      compressed);
+  return std::make_unique<TextFileWriter>(path, geojson_format(source), compressed);
+}
+
+std::unique_ptr<NucleiWriter> make_geojson_writer(const std::function<void(std::string_view)>& take,
+                                                  const NucleiSource& source) {
+  return std::make_unique<TextWriter>(take, geojson_format(source));
 }
 
 }  // namespace smalti

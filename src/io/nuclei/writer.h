@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "io/nuclei/source.h"
 #include "smalti/nuclei.h"
@@ -24,6 +26,9 @@ class NucleiWriter {
 std::unique_ptr<NucleiWriter> make_csv_writer(const std::filesystem::path& path);
 std::unique_ptr<NucleiWriter> make_geojson_writer(const std::filesystem::path& path,
                                                   const NucleiSource& source, bool compressed);
+/// Hands the text to `take` in pieces.
+std::unique_ptr<NucleiWriter> make_geojson_writer(const std::function<void(std::string_view)>& take,
+                                                  const NucleiSource& source);
 /// Requires a file that is empty or missing.
 std::unique_ptr<NucleiWriter> make_database_writer(const std::filesystem::path& path,
                                                    const NucleiSource& source);

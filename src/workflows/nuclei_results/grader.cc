@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "smalti/error.h"
 
 namespace smalti {
@@ -22,13 +25,20 @@ std::optional<Region> read_optional_region(const std::string& path, const Nuclei
   return read_region(path, source);
 }
 
-Grader::Grader(const GradeOptions& options, const NucleiSource& source) : options_(options) {
+Grader::Grader(const GradeOptions& options, const NucleiSource& source)
+    : Grader(options, source, read_optional_region(options.region, source),
+             read_optional_region(options.normal_region, source)) {}
+
+Grader::Grader(GradeOptions options, const NucleiSource& source, std::optional<Region> region,
+               std::optional<Region> normal_region)
+    : options_(std::move(options)),
+      region_(std::move(region)),
+      normal_region_(std::move(normal_region)),
+      found_as_published_(std::ranges::count(source.values_of("preset"), "paper") > 0) {
   validate(option_table(options_));
-  if (options.normal_area && !options.normal_region.empty()) {
+  if (options_.normal_area && normal_region_) {
     throw InputError("give --normal-area or --normal-region, not both");
   }
-  region_ = read_optional_region(options.region, source);
-  normal_region_ = read_optional_region(options.normal_region, source);
 }
 
 bool Grader::needs(const Rectangle& pixels) const {
@@ -77,6 +87,11 @@ NucleiStatistics Grader::statistics() const {
     result.grade = {*normal_area, normal_.total(), enlarged,
                     static_cast<double>(enlarged) / static_cast<double>(result.counted),
                     grade_of(enlarged, result.counted)};
+  }
+  if (result.grade && found_as_published_) {
+    result.warnings.emplace_back(
+        "the nuclei were found with --preset paper, whose sizes are too small; grade with the "
+        "default preset");
   }
   return result;
 }

@@ -16,6 +16,9 @@ class Grader {
  public:
   /// Reads the regions. Throws InputError for options that contradict each other.
   Grader(const GradeOptions& options, const NucleiSource& source);
+  /// With regions that are read already. The options' paths only name them in messages.
+  Grader(GradeOptions options, const NucleiSource& source, std::optional<Region> region,
+         std::optional<Region> normal_region);
 
   /// Whether the normal region may reach into these pixels.
   bool needs(const Rectangle& pixels) const;
@@ -30,6 +33,7 @@ class Grader {
   GradeOptions options_;
   std::optional<Region> region_;
   std::optional<Region> normal_region_;
+  bool found_as_published_;
   std::int64_t kept_ = 0;
   AreaCounts counted_;
   AreaCounts normal_;

@@ -81,14 +81,6 @@ std::vector<fs::path> with(std::vector<fs::path> paths, std::initializer_list<fs
   return paths;
 }
 
-std::vector<std::string> values_of(const NucleiSource& source, std::string_view option) {
-  std::vector<std::string> values;
-  for (const auto& [name, value] : source.options) {
-    if (name == option) values.push_back(value);
-  }
-  return values;
-}
-
 /// One for each region that may reach past those that a result was limited to.
 std::vector<std::string> region_warnings(const NucleiResultOptions& options,
                                          const std::vector<std::string>& earlier) {
@@ -180,7 +172,7 @@ struct ResultSink::State {
 
 ResultSink::ResultSink(const NucleiResultOptions& options, NucleiSource source,
                        const std::vector<fs::path>& other_inputs) {
-  const std::vector<std::string> earlier = values_of(source, "region");
+  const std::vector<std::string> earlier = source.values_of("region");
   if (!options.region.empty()) {
     const std::pair<std::string, std::string> entry("region", fs::absolute(options.region));
     if (std::ranges::count(source.options, entry) == 0) source.options.push_back(entry);
@@ -222,12 +214,8 @@ NucleiStatistics ResultSink::finish() {
   state.flush();
   NucleiStatistics statistics = state.grader.statistics();
   statistics.earlier_regions = state.earlier_regions;
-  statistics.warnings = state.warnings;
-  if (statistics.grade && std::ranges::count(values_of(state.source, "preset"), "paper") > 0) {
-    statistics.warnings.emplace_back(
-        "the nuclei were found with --preset paper, whose sizes are too small; grade with the "
-        "default preset");
-  }
+  statistics.warnings.insert(statistics.warnings.begin(), state.warnings.begin(),
+                             state.warnings.end());
   for (Output& output : state.outputs) state.complete(output, statistics);
   state.files.commit();
   return statistics;
