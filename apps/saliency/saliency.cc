@@ -81,11 +81,9 @@ Summary summarise(const SaliencyFiles& files, const SaliencyReport& report) {
     summary.text += describe(item);
     for (const Json& path : results.back()["outputs"]) paths.push_back(path.get<std::string>());
   }
-  summary.json = {{"results", std::move(results)},
-                  {"failures", report.failures},
-                  {"skipped", report.skipped},
-                  {"warnings", report.warnings},
-                  {"seconds", report.seconds}};
+  summary.json = {{"results", std::move(results)}, {"failures", report.failures},
+                  {"skipped", report.skipped},     {"warnings", report.warnings},
+                  {"device", report.device},       {"seconds", report.seconds}};
   summary.stdout_taken = std::ranges::count(paths, "-") > 0;
 
   if (!report.skipped.empty()) {
@@ -97,6 +95,7 @@ Summary summarise(const SaliencyFiles& files, const SaliencyReport& report) {
                                                       : fmt::format("{} files", paths.size());
     summary.text += fmt::format("Wrote {} in {:.2f} s.\n", what, report.seconds);
   }
+  if (report.device != "cpu") summary.text += fmt::format("Ran on {}.\n", report.device);
   if (!report.failures.empty()) {
     summary.text += fmt::format("{} of {} inputs failed.\n", report.failures.size(),
                                 report.failures.size() + report.items.size());
@@ -119,7 +118,8 @@ int main(int argc, char** argv) {
           "stdout) or a numbered\nsequence (maps/%05d.png).",
       .operands = {{"INPUT", "Photos (JPEG, PNG, WebP, TIFF), folders of photos, or videos",
                     files.inputs}},
-      .options = {option_table(files), option_table(options)}};
+      .options = {option_table(files), option_table(options)},
+      .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {
     return summarise(files, saliency_files(files, options, context));
   });

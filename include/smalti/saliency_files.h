@@ -67,12 +67,13 @@ struct SaliencyReport {
   std::vector<std::string> failures;  ///< A message for each that was not.
   std::vector<std::string> skipped;   ///< What folders hold besides photos and hidden files.
   std::vector<std::string> warnings;
+  std::string device = "cpu";  ///< Or the GPU that ran, such as "cuda:0 (NVIDIA H100)".
   double seconds = 0;
 };
 
-/// Throws InputError before any work if an output may not be written. After that, a bad input in a
-/// batch goes into `failures`, and the rest go on. An input's outputs appear together as soon as it
-/// is done, and stay if the job then fails or is cancelled.
+/// Throws InputError before any work if the device is missing or an output may not be written.
+/// After that, a bad input in a batch goes into `failures`, and the rest go on. An input's outputs
+/// appear together as soon as it is done, and stay if the job then fails or is cancelled.
 SaliencyReport saliency_files(const SaliencyFiles& files, const SaliencyOptions& options = {},
                               const Context& context = {});
 

@@ -25,8 +25,11 @@ using Box = std::optional<std::tuple<int, int, int, int>>;
 constexpr std::size_t kBriefPixels = 2'100'000;
 
 Length length_of(PictureView picture, const OptionTexts& texts) {
+  // A GPU may have to compile its kernels, or be waited for.
+  const auto device = texts.find("device");
   const bool brief = picture.pixels() <= kBriefPixels && !texts.contains("iterations") &&
-                     !texts.contains("tolerance");
+                     !texts.contains("tolerance") &&
+                     (device == texts.end() || device->second == "cpu");
   return brief ? Length::kBrief : Length::kAny;
 }
 

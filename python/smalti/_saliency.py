@@ -18,6 +18,7 @@ class SuperpixelOptions(TypedDict, total=False):
     iterations: int
     threads: int
     device: str
+    device_memory: float
 
 
 class SaliencyOptions(SuperpixelOptions, total=False):

@@ -217,3 +217,7 @@ def test_a_write_that_fails_leaves_no_output(photo, tmp_path):
     assert done.returncode == 1
     assert "File too large" in done.stderr
     assert names(tmp_path) == ["photo.png"]
+
+
+def test_a_missing_device_stops_a_whole_batch(photo, tmp_path):
+    refused(tmp_path, ".", "-o", "maps", "--device", "cuda:99", saying="no device cuda:99")

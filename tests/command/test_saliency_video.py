@@ -115,3 +115,17 @@ def test_with_no_output_the_boxes_are_reported(clip, tmp_path):
     assert len(video["per_frame"]) == len(FRAMES)
     for found in (photo, video["per_frame"][0]):
         assert found["box"]["x"] == pytest.approx(60, abs=3)
+
+
+@pytest.mark.parametrize("device", ["cuda:0", "opencl:0"])
+def test_a_gpu_takes_photos_and_videos_and_is_named(clip, maps, tmp_path, device):
+    if device not in smalti("devices").stdout:
+        pytest.skip(f"there is no {device}")
+    photos = [save(tmp_path / f"{i}.png", FRAMES[i]) for i in range(3)]
+    report = summary("saliency", *photos, clip, "-o", tmp_path / "gpu", "--device", device)
+    assert report["device"].startswith(f"{device} (")
+    assert summary("saliency", *photos, "-o", tmp_path / "cpu")["device"] == "cpu"
+    assert np.abs(decode(tmp_path / "gpu" / "clip.mkv") / 255 - maps / 255).mean() < 0.01
+    for photo in photos:
+        found, expected = (load(tmp_path / where / photo.name) / 255 for where in ("gpu", "cpu"))
+        assert np.abs(found - expected).mean() < 0.01

@@ -128,3 +128,22 @@ def test_a_video_may_be_shared_by_threads_and_knows_a_cut():
     assert sum(frame.cut for frame in frames) == 1
     assert all(overlap(frame.mask, DISC) > 0.97 for frame in frames)
     assert video(255 - scene()).cut
+
+
+@pytest.mark.parametrize("device", ["cuda:0", "opencl:0"])
+def test_a_gpu_gives_the_processors_results_to_several_threads(device):
+    if device not in smalti.devices():
+        pytest.skip(f"there is no {device}")
+    pictures = [scene(seed) for seed in range(3)]
+    with ThreadPoolExecutor(3) as pool:
+        maps = list(pool.map(lambda rgb: smalti.saliency(rgb, device=device), pictures))
+    for rgb, found in zip(pictures, maps, strict=True):
+        assert np.abs(found - smalti.saliency(rgb)).mean() < 0.01
+    assert overlap(smalti.VideoSaliency(device=device)(scene()).mask, DISC) > 0.97
+    assert smalti.superpixels(scene(), 40, device=device).max() == pytest.approx(40, abs=8)
+
+
+@pytest.mark.parametrize("function", [smalti.saliency, smalti.superpixels])
+def test_a_missing_device_is_an_error(function):
+    with pytest.raises(ValueError, match="no device cuda:99"):
+        function(scene(), device="cuda:99")

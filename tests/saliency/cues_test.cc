@@ -102,7 +102,7 @@ TEST(Gradients, AreSobelsWithTheEdgesRepeated) {
 TEST(Likeness, WeighsByTheChanceOfSharingABin) {
   const LabImage lab = to_lab(OpaquePicture(scene(120, 90, {60, 40, 22})));
   const SeedGrid grid(120, 90, 90);
-  std::vector<Centre> centres = seed_centres(lab, grid);
+  std::vector<Centre> centres = seed_centres(grid);
   const Segmentation segmentation = segment(lab, grid, {15, 3}, centres, {});
   const Regions regions = describe(lab, segmentation);
   const int count = regions.count;

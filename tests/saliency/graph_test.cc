@@ -3,10 +3,12 @@
 
 #include <numeric>
 
+#include "methods/saliency/back_end.h"
 #include "methods/saliency/cues/control.h"
 #include "methods/saliency/graph/pairs.h"
 #include "methods/saliency/graph/solver.h"
 #include "saliency/pictures.h"
+#include "support/devices.h"
 #include "support/targets.h"
 
 namespace smalti::salient {
@@ -24,12 +26,15 @@ double apart(std::initializer_list<const Values*> features, int p, int q) {
   return sum;
 }
 
-TEST(Graph, HasTheNearestNeighboursWithTheThesisWeights) {
-  for (const auto& size : {std::array{1, 5}, {2, 5}, {17, 5}, {100, 5}, {49, 40}}) {
+using PublishedTermsTest = DeviceTest;
+SMALTI_TEST_ON(PublishedTermsTest, "cpu", "cuda", "opencl");
+
+TEST_P(PublishedTermsTest, GraphHasTheNearestNeighboursWithTheThesisWeights) {
+  for (const auto& size : {std::array{1, 5}, {2, 5}, {17, 5}, {100, 5}, {49, 40}, {270, 3}}) {
     const int count = size[0];
     const Regions r = random_regions(count);
     on_every_target([&] {
-      const Graph graph = feature_graph(r, size[1], 0.1F);
+      const Graph graph = published_terms(r, size[1], 0.1F, false, *open_back_end(context)).graph;
       const std::vector<int> reverse = reverse_edges(graph);
       const Matrix weights = dense(graph);
       for (int p = 0; p < count; ++p) {
@@ -71,7 +76,7 @@ TEST(Graph, ClosedByTheBorderJoinsHopsAndAllOfTheBorder) {
   }
 }
 
-TEST(PublishedControl, IsContrastTimesTheCentrePrior) {
+TEST_P(PublishedTermsTest, ControlIsContrastTimesTheCentrePrior) {
   const Regions r = random_regions(83);
   Values expected(83);
   for (int p = 0; p < 83; ++p) {
@@ -83,11 +88,13 @@ TEST(PublishedControl, IsContrastTimesTheCentrePrior) {
         contrast * std::exp(-(std::pow(r.x[p] - 0.5, 2) + std::pow(r.y[p] - 0.5, 2)) / 0.1));
   }
   expected = (expected - expected.min()) / (expected.max() - expected.min());
-  on_every_target(
-      [&] { EXPECT_LT(Values(std::abs(published_control(r) - expected)).max(), 2e-4); });
+  on_every_target([&] {
+    const Values control = published_terms(r, 5, 0.1F, true, *open_back_end(context)).control;
+    EXPECT_LT(Values(std::abs(control - expected)).max(), 2e-4);
+  });
 }
 
-class Solver : public testing::Test {
+class Solver : public DeviceTest {
  protected:
   static constexpr int kCount = 60;
 
@@ -126,14 +133,19 @@ class Solver : public testing::Test {
     return total;
   }
 
-  Solution run(const Model& model) const { return solve(graph, v, v, model, true, {}); }
+  Solution run(const Model& model) const {
+    return open_back_end(context)->solve(graph, v, v, model, true);
+  }
 
-  const Graph graph = feature_graph(random_regions(kCount), 5, 0.1F);
+  const Graph graph =
+      published_terms(random_regions(kCount), 5, 0.1F, false, *open_back_end({})).graph;
   const Matrix root = dense(graph);
   const Values v = random_values(kCount, 9);
 };
 
-TEST_F(Solver, TakesThePublishedStepsWithTheSaliencyTerm) {
+SMALTI_TEST_ON(Solver, "cpu", "cuda", "opencl");
+
+TEST_P(Solver, TakesThePublishedStepsWithTheSaliencyTerm) {
   const Values expected = published(0.33, [](double u, double divergence, double control) {
     const double a = 0.2 * 0.2 / (1.5 * 1.5) - 1 / 1.5;
     const double b = 0.2 / (1.5 * 1.5) - control / 1.5;
@@ -148,7 +160,7 @@ TEST_F(Solver, TakesThePublishedStepsWithTheSaliencyTerm) {
   });
 }
 
-TEST_F(Solver, TakesThePublishedStepsOfPlainNltv) {
+TEST_P(Solver, TakesThePublishedStepsOfPlainNltv) {
   const Values expected = published(0.03, [](double u, double divergence, double control) {
     return 0.7 * u + 0.3 * (divergence / 0.1 + control);
   });
@@ -157,7 +169,7 @@ TEST_F(Solver, TakesThePublishedStepsOfPlainNltv) {
       1e-4);
 }
 
-TEST_F(Solver, ReachesTheMinimumWithTheTrueDivergence) {
+TEST_P(Solver, ReachesTheMinimumWithTheTrueDivergence) {
   for (const float lambda : {5.0F, 20.0F, 500.0F}) {
     const Values u = run({SaliencyModel::kSalTerm, false, lambda, 1.5, 2.5, 2000}).u;
     const double least = energy(u, lambda, 1.5, 2.5);
@@ -172,7 +184,7 @@ TEST_F(Solver, ReachesTheMinimumWithTheTrueDivergence) {
   }
 }
 
-TEST_F(Solver, StopsOnceTheEnergySettles) {
+TEST_P(Solver, StopsOnceTheEnergySettles) {
   const Solution solution = run({SaliencyModel::kSalTerm, false, 5, 1.5, 2.5, 5000, 1e-3});
   const std::vector<double>& curve = solution.energy;
   ASSERT_EQ(std::ssize(curve), solution.iterations + 1);
@@ -182,17 +194,17 @@ TEST_F(Solver, StopsOnceTheEnergySettles) {
   }
 }
 
-TEST(Nll0, FlattensNoiseAndKeepsAJumpAtItsFullHeight) {
+TEST_P(Solver, Nll0FlattensNoiseAndKeepsAJumpAtItsFullHeight) {
   Graph path;
-  Values v(40);
+  Values noisy(40);
   for (int p = 0; p < 40; ++p) {
-    v[p] = (p < 20 ? 0.1F : 0.9F) + (p % 2 == 0 ? 0.02F : -0.02F);
+    noisy[p] = (p < 20 ? 0.1F : 0.9F) + (p % 2 == 0 ? 0.02F : -0.02F);
     path.target.push_back(p < 39 ? p + 1 : 38);
     path.value.push_back(1);
     path.end_vertex();
   }
-  const Solution solution =
-      solve(path, v, v, {SaliencyModel::kNll0, true, 0.02, 1, 0, 200}, true, {});
+  const Solution solution = open_back_end(context)->solve(
+      path, noisy, noisy, {SaliencyModel::kNll0, true, 0.02, 1, 0, 200}, true);
   for (int p = 0; p < 40; ++p) EXPECT_NEAR(solution.u[p], p < 20 ? 0.1 : 0.9, 2e-3);
   EXPECT_NEAR(solution.energy.back(), 0.02 + 40 * 0.02 * 0.02 / 2, 1e-3);
 }

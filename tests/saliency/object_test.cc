@@ -234,7 +234,7 @@ TEST(Saliency, RefusesBadInput) {
   EXPECT_THAT([&] { saliency({{picture.row(0), 2'000'000, 1, 3}}); }, Refuses("2000000 x 1"));
   EXPECT_THAT([&] { saliency({picture, picture}); }, Refuses("the prior has 3 channels"));
   EXPECT_THAT([&] { saliency({picture}, {.lambda = NAN}); }, Refuses("lambda"));
-  EXPECT_THAT([&] { saliency({picture}, {}, {.device = "cuda"}); }, Refuses("cpu for saliency"));
+  EXPECT_THAT([&] { saliency({picture}, {}, {.device = "tpu"}); }, Refuses("device", "tpu"));
   const std::atomic<bool> cancel = true;
   EXPECT_THROW(saliency({picture}, {}, {.cancel = &cancel}), Cancelled);
 }

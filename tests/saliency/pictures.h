@@ -70,6 +70,14 @@ inline double overlap(const Image<std::uint8_t>& map, Disc disc) {
   return overlap(map, [&](int x, int y) { return disc.holds(x, y); });
 }
 
+/// In levels.
+inline double mean_difference(const Image<std::uint8_t>& a, const Image<std::uint8_t>& b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.samples().size(); ++i)
+    sum += std::abs(a.samples()[i] - b.samples()[i]);
+  return sum / static_cast<double>(a.samples().size());
+}
+
 template <class T>
 std::vector<T> samples(const Image<T>& image) {
   return {image.samples().begin(), image.samples().end()};

@@ -16,7 +16,8 @@ namespace {
 /// SLIC as direct loops over the pixels and all centres.
 std::vector<std::int32_t> slow_clusters(const LabImage& lab, const SeedGrid& grid,
                                         Clustering settings) {
-  std::vector<Centre> centres = seed_centres(lab, grid);
+  std::vector<Centre> centres = seed_centres(grid);
+  for (auto& [colour, x, y] : centres) colour = lab.at(static_cast<int>(x), static_cast<int>(y));
   const auto weight = static_cast<float>(std::pow(settings.compactness * kLabScale, 2) /
                                          (grid.step_x * grid.step_y));
   const auto term = [&](float step) { return std::lrint(step * step * weight); };
@@ -64,7 +65,7 @@ TEST(Slic, ClustersAreExactlyThoseOfDirectLoops) {
     const SeedGrid grid(width, height, count);
     const auto expected = slow_clusters(lab, grid, {20, 4});
     on_every_target([&] {
-      std::vector<Centre> centres = seed_centres(lab, grid);
+      std::vector<Centre> centres = seed_centres(grid);
       EXPECT_EQ(samples(cluster(lab, grid, {20, 4}, centres, {})), expected);
     });
   }
@@ -140,7 +141,7 @@ TEST(Regions, AreTheMeansAndNeighboursOfTheLabels) {
   const LabImage lab = to_lab(OpaquePicture(scene(131, 77, {60, 40, 22})));
   on_every_target([&] {
     const SeedGrid grid(131, 77, 25);
-    std::vector<Centre> centres = seed_centres(lab, grid);
+    std::vector<Centre> centres = seed_centres(grid);
     const Segmentation segmentation = segment(lab, grid, {5, 3}, centres, {});
     const Image<std::int32_t>& labels = segmentation.labels;
     const Regions regions = describe(lab, segmentation);

@@ -5,13 +5,6 @@
 namespace smalti::salient {
 namespace {
 
-double change(const Image<std::uint8_t>& a, const Image<std::uint8_t>& b) {
-  double sum = 0;
-  for (std::size_t i = 0; i < a.samples().size(); ++i)
-    sum += std::abs(a.samples()[i] - b.samples()[i]);
-  return sum / static_cast<double>(a.samples().size());
-}
-
 TEST(Video, FlickersLessThanFramesTakenAlone) {
   VideoSaliency video;
   std::array<double, 2> flicker{};
@@ -20,7 +13,7 @@ TEST(Video, FlickersLessThanFramesTakenAlone) {
     // A faint object, which the grain of each frame leaves in doubt.
     const Picture frame = scene(200, 150, {100, 75, 35}, i, {82, 128, 84});
     std::array<Image<std::uint8_t>, 2> maps{video.next({frame}).map, saliency({frame}).map};
-    for (int j = 0; j < 2 && i > 0; ++j) flicker[j] += change(maps[j], last[j]);
+    for (int j = 0; j < 2 && i > 0; ++j) flicker[j] += mean_difference(maps[j], last[j]);
     last = std::move(maps);
   }
   EXPECT_LT(flicker[0], flicker[1] / 2);

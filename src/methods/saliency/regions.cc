@@ -49,45 +49,56 @@ std::array<Values, 2> mean_halves(const Plane<std::int32_t>& plane, const Runs& 
   return halves;
 }
 
+Regions describe(std::span<const RegionSums> sums, int width, int height) {
+  const Values zeros(sums.size());
+  Regions regions{static_cast<int>(sums.size()), zeros, zeros, zeros, zeros, zeros, zeros,
+                  {zeros, zeros, zeros, zeros},  zeros};
+  for (std::size_t p = 0; p < sums.size(); ++p) {
+    const RegionSums& sum = sums[p];
+    const auto area = static_cast<double>(sum.area);
+    const auto mean = [&](int c) {
+      return sum.colour[c] / static_cast<float>(area) / float{kLabScale} -
+             static_cast<float>(kLabOffsets[c]);
+    };
+    regions.area[p] = static_cast<float>(area);
+    regions.l[p] = mean(0);
+    regions.a[p] = mean(1);
+    regions.b[p] = mean(2);
+    regions.x[p] = static_cast<float>(static_cast<double>(sum.x) / (2 * area * width));
+    regions.y[p] = static_cast<float>(static_cast<double>(sum.y) / (2 * area * height));
+    for (int side = 0; side < 4; ++side) {
+      regions.sides[side][p] = static_cast<float>(sum.sides >> side & 1);
+    }
+    regions.border[p] = sum.sides != 0 ? 1 : 0;
+  }
+  return regions;
+}
+
 Regions describe(const LabImage& lab, const Segmentation& segmentation) {
   const Runs& runs = segmentation.runs;
   const int count = segmentation.connection.count;
-  Regions regions{count, Values(count)};
-  regions.x = regions.y = Values(count);
-  regions.sides.fill(Values(count));
-  // Of 1, and of twice the pixels' centres.
-  std::vector<std::array<std::int64_t, 3>> sums(count);
+  std::vector<RegionSums> sums(count);
   for (int y = 0; y < lab.height(); ++y) {
     for (int run = runs.first[y], x = 0; run < runs.first[y + 1]; x = runs.end[run++]) {
       const std::int64_t length = runs.end[run] - x;
-      auto& sum = sums[runs.label[run]];
-      sum = {sum[0] + length, sum[1] + length * (2 * x + length), sum[2] + length * (2 * y + 1)};
+      RegionSums& sum = sums[runs.label[run]];
+      sum.area += length;
+      sum.x += length * (2 * x + length);
+      sum.y += length * (2 * y + 1);
     }
-    regions.sides[2][runs.label[runs.first[y]]] = 1;
-    regions.sides[3][runs.label[runs.first[y + 1] - 1]] = 1;
+    sums[runs.label[runs.first[y]]].sides |= 1 << 2;
+    sums[runs.label[runs.first[y + 1] - 1]].sides |= 1 << 3;
   }
   for (int side = 0; side < 2; ++side) {
     const int y = side * (lab.height() - 1);
     for (int run = runs.first[y]; run < runs.first[y + 1]; ++run) {
-      regions.sides[side][runs.label[run]] = 1;
+      sums[runs.label[run]].sides |= 1 << side;
     }
   }
-  regions.border =
-      clamped(regions.sides[0] + regions.sides[1] + regions.sides[2] + regions.sides[3]);
-  for (int p = 0; p < count; ++p) {
-    const auto area = static_cast<double>(sums[p][0]);
-    regions.area[p] = static_cast<float>(area);
-    regions.x[p] = static_cast<float>(static_cast<double>(sums[p][1]) / (2 * area * lab.width()));
-    regions.y[p] = static_cast<float>(static_cast<double>(sums[p][2]) / (2 * area * lab.height()));
-  }
-  const auto decode = [](const Values& fixed, int channel) -> Values {
-    return fixed / static_cast<float>(kLabScale) - static_cast<float>(kLabOffsets[channel]);
-  };
-  const auto la = mean_halves(lab.la, runs, regions.area);
-  regions.l = decode(la[0], 0);
-  regions.a = decode(la[1], 1);
-  regions.b = decode(mean_halves(lab.b, runs, regions.area)[0], 2);
-  return regions;
+  const auto la = HWY_DYNAMIC_DISPATCH(sum_halves)(lab.la, runs, count);
+  const auto b = HWY_DYNAMIC_DISPATCH(sum_halves)(lab.b, runs, count);
+  for (int p = 0; p < count; ++p) sums[p].colour = {la[0][p], la[1][p], b[0][p]};
+  return describe(sums, lab.width(), lab.height());
 }
 
 }  // namespace smalti::salient

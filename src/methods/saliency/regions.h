@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "methods/saliency/slic/slic.h"
@@ -23,6 +24,16 @@ struct Regions {
   Values border;  ///< Likewise for any side.
 };
 
+/// Over a superpixel's pixels.
+struct RegionSums {
+  std::int64_t area;
+  std::int64_t x;  ///< Of twice their centres.
+  std::int64_t y;
+  std::array<float, 3> colour;  ///< In fixed point.
+  int sides;                    ///< A bit for each of Regions::sides.
+};
+
+Regions describe(std::span<const RegionSums> sums, int width, int height);
 Regions describe(const LabImage& lab, const Segmentation& segmentation);
 
 /// The superpixels' means of the low 16 bits of a plane, and of the high. Each has at most 11 bits.

@@ -7,6 +7,7 @@
 #include "core/execution.h"
 #include "core/image_checks.h"
 #include "core/memory.h"
+#include "methods/saliency/back_end.h"
 #include "methods/saliency/cues/backdrop.h"
 #include "methods/saliency/cues/confidence.h"
 #include "methods/saliency/cues/control.h"
@@ -53,15 +54,12 @@ Values mean_of_prior(ImageView<const std::uint8_t> prior, ImageView<const std::i
   return clamped(means);
 }
 
-Image<std::uint8_t> paint(const Segmentation& segmentation, const Values& values) {
+std::vector<std::uint8_t> to_levels(const Values& values) {
   std::vector<std::uint8_t> levels;
   levels.reserve(values.size());
   for (const float value : values)
     levels.push_back(static_cast<std::uint8_t>(std::lrint(255 * value)));
-  Image<std::uint8_t> map(segmentation.labels.width(), segmentation.labels.height());
-  std::ranges::transform(segmentation.labels.samples(), map.samples().begin(),
-                         [level = levels.data()](std::int32_t label) { return level[label]; });
-  return map;
+  return levels;
 }
 
 /// Nothing that is transparent is salient.
@@ -102,22 +100,21 @@ class Job {
  private:
   SaliencyResult look_in(const Rectangle& region, History* history) const {
     const PictureView small = small_.view().crop(region);
-    const LabImage lab = to_lab(OpaquePicture(small));
     const SeedGrid grid(region.width, region.height, settings_.superpixels);
-    std::vector<Centre> centres = seed_centres(lab, grid);
+    std::vector<Centre> centres = seed_centres(grid);
     if (history != nullptr) history->resume(region, centres);
-    Segmentation segmentation = segment(lab, grid, settings_.clustering, centres, context_);
-    const Regions regions = describe(lab, segmentation);
+    std::unique_ptr<BackEnd> back_end = open_back_end(context_);
+    auto [lab, segmentation, regions] = back_end->survey(
+        OpaquePicture(small), grid, settings_.clustering, centres,
+        {.labels = has_prior_ || input_.want_details, .regions = true, .pixels = own_cues_});
     const Graph adjacent = adjacency(segmentation.connection);
 
-    Values control = has_prior_  ? mean_of_prior(input_.prior, segmentation.labels, regions.area)
-                     : own_cues_ ? default_control(lab, segmentation.runs, regions, adjacent)
-                                 : published_control(regions);
+    auto [graph, control] = published_terms(regions, settings_.neighbours, settings_.graph_scale,
+                                            !has_prior_ && !own_cues_, *back_end);
+    if (has_prior_) control = mean_of_prior(input_.prior, segmentation.labels, regions.area);
+    if (own_cues_) control = default_control(lab, segmentation.runs, regions, adjacent);
     const Values start = history != nullptr ? history->inherit(regions, control) : control;
-    const Graph graph = feature_graph(regions, settings_.neighbours, settings_.graph_scale);
-    Solution solution =
-        solve(graph, control, start, has_prior_ ? settings_.prior_model : settings_.model,
-              input_.want_details, context_);
+    Solution solution = back_end->solve(graph, control, start, model(), input_.want_details);
     if (history != nullptr)
       history->remember(region, std::move(centres), regions, control, solution.u);
 
@@ -127,7 +124,8 @@ class Job {
                           .superpixels = regions.count,
                           .iterations = solution.iterations};
     if (own_cues_ && result.confidence < kLeastConfidence) values = 0;
-    Image<std::uint8_t> rough = paint(segmentation, values);
+    Image<std::uint8_t> rough = back_end->paint(segmentation, to_levels(values));
+    back_end.reset();  // Another job may now have the GPU.
     if (own_cues_) {
       result.confidence = std::max<double>(result.confidence, mark_off_backdrop(lab, rough.view()));
     }
@@ -148,6 +146,12 @@ class Job {
       }
     }
     return result;
+  }
+
+  Model model() const {
+    Model model = settings_.model;
+    if (has_prior_) model.lambda *= settings_.prior_lambda_factor;
+    return model;
   }
 
   /// From the working picture's pixels to the picture's.
@@ -188,8 +192,7 @@ SaliencyResult find_object(const SaliencyInput& input, const Settings& settings,
   if (input.prior.data != nullptr) require_image(input.prior, 1, "the prior");
   keep_freed_memory();
   SaliencyResult result;
-  run_on_processor("saliency", context,
-                   [&] { result = Job(input, settings, context).run(history); });
+  run_job(context, [&] { result = Job(input, settings, context).run(history); });
   return result;
 }
 

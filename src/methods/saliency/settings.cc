@@ -58,7 +58,9 @@ salient::Settings salient::resolve(SaliencyOptions options) {
                         : options.model == SaliencyModel::kNltv  ? by_preset(0.1, 4.0)
                                                                  : by_preset(0.1, 0.02);
   const int iterations = options.tolerance ? 10'000 : by_preset(50, 20);
-  Settings settings{
+  // Smoothing that suits our own rough cues would erase a prior's small objects.
+  const float less_smoothing = options.model == SaliencyModel::kNll0 ? 0.125F : 8;
+  return {
       .as_published = paper,
       .superpixels = superpixels,
       .clustering = {options.compactness.value_or(by_preset(10.0, 12.0)), by_preset(10, 4)},
@@ -71,14 +73,9 @@ salient::Settings salient::resolve(SaliencyOptions options) {
                 .delta = static_cast<float>(options.delta.value_or(by_preset(0.2, 2.5))),
                 .iterations = options.iterations.value_or(iterations),
                 .tolerance = options.tolerance},
+      .prior_lambda_factor = paper || options.lambda ? 1 : less_smoothing,
       .working_pixels = by_preset(1'000'000, std::max(67'500, 100 * superpixels)),
   };
-  settings.prior_model = settings.model;
-  // Smoothing that suits our own rough cues would erase a prior's small objects.
-  if (!paper && !options.lambda) {
-    settings.prior_model.lambda *= options.model == SaliencyModel::kNll0 ? 0.125F : 8;
-  }
-  return settings;
 }
 
 }  // namespace smalti

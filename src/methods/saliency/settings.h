@@ -14,8 +14,8 @@ struct Settings {
   int neighbours;
   float graph_scale;
   Model model;
-  Model prior_model;   ///< For a control map from the caller.
-  int working_pixels;  ///< A picture with more is shrunk to this.
+  float prior_lambda_factor;  ///< For a control map from the caller.
+  int working_pixels;         ///< A picture with more is shrunk to this.
 };
 
 /// Throws InputError for an option that is not valid.

@@ -8,4 +8,4 @@ smalti_library(saliency_score_files
 smalti_library(saliency_files
   SOURCES options.cc photo_task.cc plan.cc result_frames.cc saliency_files.cc task.cc video_task.cc
   PUBLIC smalti_saliency smalti_saliency_score_files
-  PRIVATE smalti_files smalti_saliency_reading smalti_video_io)
+  PRIVATE smalti_files smalti_gpu smalti_saliency_reading smalti_video_io)

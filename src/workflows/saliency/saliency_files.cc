@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/execution.h"
+#include "gpu/device.h"
 #include "smalti/error.h"
 #include "workflows/saliency/plan.h"
 #include "workflows/saliency/result_frames.h"
@@ -110,6 +111,7 @@ SaliencyReport run(const SaliencyFiles& files, const SaliencyOptions& options,
   const Stopwatch stopwatch;
   check_request(files, options);
   SaliencyReport report;
+  if (context.device != "cpu") report.device = gpu::open_device(context).device.label();
   const Plan plan = make_plan(files, report);
   const Image<std::uint8_t> common_prior = read_prior(plan.common_prior);
 

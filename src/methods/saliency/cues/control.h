@@ -6,12 +6,19 @@
 
 namespace smalti::salient {
 
-/// Contrast with the surroundings, times nearness to the centre (the thesis's Eq. 3.56 and 3.57).
-Values published_control(const Regions& regions);
+class BackEnd;
 
-/// The thesis's graph (Eq. 3.50). The weights are exp(-distance^2 / scale), and the values their
-/// square roots.
-Graph feature_graph(const Regions& regions, int neighbours, float scale);
+struct PublishedTerms {
+  /// The thesis's Eq. 3.50. The weights are exp(-distance^2 / scale), and the values their square
+  /// roots.
+  Graph graph;
+  /// If it is wanted: contrast with the surroundings, times nearness to the centre (Eq. 3.56 and
+  /// 3.57).
+  Values control;
+};
+
+PublishedTerms published_terms(const Regions& regions, int neighbours, float scale,
+                               bool want_control, BackEnd& back_end);
 
 /// From how each superpixel relates to the picture's border and centre. docs/saliency.md lists the
 /// steps.

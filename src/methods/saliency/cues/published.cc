@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "methods/saliency/back_end.h"
 #include "methods/saliency/cues/control.h"
 #include "methods/saliency/graph/pairs.h"
 
@@ -7,30 +8,26 @@ namespace smalti::salient {
 namespace {
 
 constexpr float kScale = 0.1F;  // 2 sigma^2, in both kernels of the control map.
+/// It matters in the graph only, since the control map is scaled afterwards.
 constexpr float kColourWeight = 0.9F;
 /// Means of Lab that differ by less than this differ only by rounding.
 constexpr float kFlatColour = 1e-3F;
 
-Values colour(const Values& channel) { return unit_range(channel, kFlatColour); }
+Values colour(const Values& channel) { return kColourWeight * unit_range(channel, kFlatColour); }
 
 }  // namespace
 
-Values published_control(const Regions& regions) {
+PublishedTerms published_terms(const Regions& regions, int neighbours, float scale,
+                               bool want_control, BackEnd& back_end) {
   const Values x = unit_range(regions.x);
   const Values y = unit_range(regions.y);
-  const Values contrast = local_contrast(
-      as_rows({colour(regions.l), colour(regions.a), colour(regions.b)}), as_rows({x, y}), kScale);
-  return unit_range(contrast *
-                    std::exp(((x - 0.5F) * (x - 0.5F) + (y - 0.5F) * (y - 0.5F)) / -kScale));
-}
-
-Graph feature_graph(const Regions& regions, int neighbours, float scale) {
-  const Plane<float> features =
-      as_rows({kColourWeight * colour(regions.l), kColourWeight * colour(regions.a),
-               kColourWeight * colour(regions.b), unit_range(regions.x), unit_range(regions.y)});
-  Graph graph = nearest_neighbours(features, features, neighbours);
+  auto [graph, contrast] =
+      back_end.compare(as_rows({colour(regions.l), colour(regions.a), colour(regions.b), x, y}),
+                       neighbours, want_control ? std::optional(kScale) : std::nullopt);
   decay_all(graph.value, 2 * scale);
-  return graph;
+  if (!want_control) return {std::move(graph)};
+  const Values central = std::exp(((x - 0.5F) * (x - 0.5F) + (y - 0.5F) * (y - 0.5F)) / -kScale);
+  return {std::move(graph), unit_range(contrast * central)};
 }
 
 }  // namespace smalti::salient

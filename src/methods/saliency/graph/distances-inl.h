@@ -15,14 +15,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::salient::HWY_NAMESPACE {
 
-/// From column p of `from` to the columns of `to`. Both have kFeatures rows.
-template <int kFeatures>
+/// From column p of `from` to the columns of `to`. The features are in the rows from kFirst on.
+template <int kFeatures, int kFirst = 0>
 class SquaredDistances {
  public:
   HWY_INLINE SquaredDistances(const Plane<float>& from, int p, const Plane<float>& to) {
     for (int i = 0; i < kFeatures; ++i) {
-      point_[i] = all(from.row(i)[p]);
-      rows_[i] = to.row(i);
+      point_[i] = all(from.row(kFirst + i)[p]);
+      rows_[i] = to.row(kFirst + i);
     }
   }
 

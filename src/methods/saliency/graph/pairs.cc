@@ -89,12 +89,12 @@ void decay_each(std::vector<float>& values, float scale) {
   }
 }
 
-Values contrast(const Plane<float>& colour, const Plane<float>& position, float scale) {
-  const int count = colour.width();
+Values contrast(const Plane<float>& features, float scale) {
+  const int count = features.width();
   Values result(count);
   for (int p = 0; p < count; ++p) {
-    const SquaredDistances<2> apart(position, p, position);
-    const SquaredDistances<3> unlike(colour, p, colour);
+    const SquaredDistances<2, 3> apart(features, p, features);
+    const SquaredDistances<3> unlike(features, p, features);
     Floats total = all(0.0F);
     for (int q = 0; q < count; q += kLanes) {
       const Floats weight =
@@ -124,8 +124,8 @@ void decay_all(std::vector<float>& values, float scale) {
   HWY_DYNAMIC_DISPATCH(decay_each)(values, scale);
 }
 
-Values local_contrast(const Plane<float>& colour, const Plane<float>& position, float scale) {
-  return HWY_DYNAMIC_DISPATCH(contrast)(colour, position, scale);
+Values local_contrast(const Plane<float>& features, float scale) {
+  return HWY_DYNAMIC_DISPATCH(contrast)(features, scale);
 }
 
 }  // namespace smalti::salient

@@ -14,7 +14,7 @@ Graph nearest_neighbours(const Plane<float>& from, const Plane<float>& to, int k
 void decay_all(std::vector<float>& values, float scale);
 
 /// For each p, the sum over q of exp(-|position_p - position_q|^2 / scale) |colour_p - colour_q|^2.
-/// Colour has 3 features, and position 2.
-Values local_contrast(const Plane<float>& colour, const Plane<float>& position, float scale);
+/// The features are 3 of colour, and then 2 of position.
+Values local_contrast(const Plane<float>& features, float scale);
 
 }  // namespace smalti::salient

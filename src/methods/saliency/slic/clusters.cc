@@ -14,9 +14,10 @@ int nearest_count(double wanted, int most) {
   return static_cast<int>(std::clamp(std::round(wanted), 1.0, static_cast<double>(most)));
 }
 
-/// Covers every `row_step`th row, from `first_row`, and lists the centres that reach each tile.
-void plan_tiles(const LabImage& lab, const SeedGrid& grid, std::span<const Centre> centres,
-                int first_row, int row_step, std::vector<Tile>& tiles) {
+/// Covers the pass's rows, and lists the centres that reach each tile.
+void plan_tiles(const LabImage& lab, const Schedule& schedule, std::span<const Centre> centres,
+                Pass pass, std::vector<Tile>& tiles) {
+  const auto [first_row, row_step] = pass;
   const int rows = divide_up(lab.height() - first_row, row_step);
   const int across = divide_up(lab.width(), kTileWidth);
   tiles.resize(static_cast<std::size_t>(across) * divide_up(rows, kTileRows));
@@ -30,8 +31,8 @@ void plan_tiles(const LabImage& lab, const SeedGrid& grid, std::span<const Centr
     tile.row_step = row_step;
     tile.visits.clear();
   }
-  const int reach_x = static_cast<int>(std::ceil(grid.step_x));
-  const int reach_y = static_cast<int>(std::ceil(grid.step_y));
+  const int reach_x = schedule.reach_x;
+  const int reach_y = schedule.reach_y;
   for (int i = 0; i < std::ssize(centres); ++i) {
     const auto x = static_cast<int>(std::lrint(centres[i].x));
     const auto y = static_cast<int>(std::lrint(centres[i].y)) - first_row;
@@ -88,35 +89,52 @@ SeedGrid::SeedGrid(int width, int height, int count) {
   step_y = static_cast<double>(height) / rows;
 }
 
-std::vector<Centre> seed_centres(const LabImage& lab, const SeedGrid& grid) {
+int SeedGrid::least_area() const {
+  // Through a float, so that a whole number is not rounded up for its last bit.
+  return static_cast<int>(std::ceil(static_cast<float>(step_x * step_y / 4)));
+}
+
+std::vector<Centre> seed_centres(const SeedGrid& grid) {
   std::vector<Centre> centres;
   centres.reserve(static_cast<std::size_t>(grid.columns) * grid.rows);
   for (int row = 0; row < grid.rows; ++row) {
     for (int column = 0; column < grid.columns; ++column) {
       const auto x = static_cast<int>((column + 0.5) * grid.step_x);
       const auto y = static_cast<int>((row + 0.5) * grid.step_y);
-      centres.push_back({lab.at(x, y), static_cast<float>(x), static_cast<float>(y)});
+      centres.push_back({kSeedColour, static_cast<float>(x), static_cast<float>(y)});
     }
   }
   return centres;
 }
 
+Schedule::Schedule(const SeedGrid& grid, const Clustering& settings)
+    : reach_x(static_cast<int>(std::ceil(grid.step_x))),
+      reach_y(static_cast<int>(std::ceil(grid.step_y))) {
+  const double scale = settings.compactness * kLabScale;
+  spatial_weight = static_cast<float>(scale * scale / (grid.step_x * grid.step_y));
+  const int step = std::max(1, static_cast<int>(grid.step_y / 6));
+  for (int left = settings.iterations - 1; left > 0; --left) passes.push_back({left % step, step});
+  passes.push_back({0, 1});
+}
+
 Image<std::int32_t> cluster(const LabImage& lab, const SeedGrid& grid, const Clustering& settings,
                             std::span<Centre> centres, const Context& context) {
-  const double scale = settings.compactness * kLabScale;
-  const auto weight = static_cast<float>(scale * scale / (grid.step_x * grid.step_y));
-  const int sparse_step = std::max(1, static_cast<int>(grid.step_y / 6));
+  for (Centre& centre : centres) {
+    if (centre.colour != kSeedColour) continue;
+    centre.colour = lab.at(static_cast<int>(centre.x), static_cast<int>(centre.y));
+  }
+  const Schedule schedule(grid, settings);
   Image<std::int32_t> labels(lab.width(), lab.height());
   std::vector<Tile> tiles;
-  for (int left = settings.iterations - 1; left >= 0; --left) {
-    const int row_step = left == 0 ? 1 : sparse_step;
-    plan_tiles(lab, grid, centres, left % row_step, row_step, tiles);
+  for (const Pass& pass : schedule.passes) {
+    const bool last = &pass == &schedule.passes.back();
+    plan_tiles(lab, schedule, centres, pass, tiles);
     parallel_for(tiles.size(), [&](std::size_t i) {
       throw_if_cancelled(context);
-      assign_tile(lab, centres, weight, tiles[i],
-                  left == 0 ? labels.view() : ImageView<std::int32_t>{});
+      assign_tile(lab, centres, schedule.spatial_weight, tiles[i],
+                  last ? labels.view() : ImageView<std::int32_t>{});
     });
-    if (left > 0) move_centres(tiles, centres);
+    if (!last) move_centres(tiles, centres);
   }
   return labels;
 }

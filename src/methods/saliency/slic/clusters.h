@@ -12,8 +12,11 @@
 
 namespace smalti::salient {
 
+/// Stands for the colour of the pixel that a centre is on.
+constexpr FixedLab kSeedColour{-1, -1, -1};
+
 struct Centre {
-  FixedLab colour;
+  FixedLab colour;  ///< Or kSeedColour.
   float x;
   float y;
 };
@@ -22,6 +25,9 @@ struct Centre {
 struct SeedGrid {
   SeedGrid(int width, int height, int count);
 
+  /// The fewest pixels that a superpixel may have.
+  int least_area() const;
+
   int columns;
   int rows;
   double step_x;
@@ -29,15 +35,31 @@ struct SeedGrid {
 };
 
 /// One centre for each cell, row by row.
-std::vector<Centre> seed_centres(const LabImage& lab, const SeedGrid& grid);
+std::vector<Centre> seed_centres(const SeedGrid& grid);
 
 struct Clustering {
   double compactness;
   int iterations;
 };
 
-/// Moves the centres, and returns each pixel's: -1 where none is in reach. The iterations before
-/// the last look at only about six rows of each cell, and at other rows each time.
+/// One iteration, on every `row_step`th row from `first_row`.
+struct Pass {
+  int first_row;
+  int row_step;
+};
+
+/// How the k-means runs.
+struct Schedule {
+  Schedule(const SeedGrid& grid, const Clustering& settings);
+
+  float spatial_weight;  ///< A squared pixel, in squared steps of colour.
+  int reach_x;           ///< From a centre's nearest pixel to the farthest that may join it.
+  int reach_y;
+  /// Those before the last look at only about six rows of each cell, and at other rows each time.
+  std::vector<Pass> passes;
+};
+
+/// Moves the centres, and returns each pixel's: -1 where none is in reach.
 Image<std::int32_t> cluster(const LabImage& lab, const SeedGrid& grid, const Clustering& settings,
                             std::span<Centre> centres, const Context& context);
 

@@ -91,8 +91,8 @@ void rename(std::vector<Contact>& contacts, const std::vector<std::int32_t>& nam
   contacts.resize(kept);
 }
 
-/// The sums of L, a, b and 1 over its pixels.
-using Piece = std::array<float, 4>;
+/// The sums of L, a, b and 1 over its pixels. They are exact, so any order gives the same.
+using Piece = std::array<double, 4>;
 
 /// Each run counts with the colour at its middle.
 std::vector<Piece> measure(const LabImage& lab, const Runs& runs, int count) {
@@ -103,9 +103,7 @@ std::vector<Piece> measure(const LabImage& lab, const Runs& runs, int count) {
       const FixedLab colour = lab.at(x + length / 2, y);
       const std::array<int, 4> sample{colour[0], colour[1], colour[2], 1};
       Piece& piece = pieces[runs.label[run]];
-      for (int c = 0; c < 4; ++c) {
-        piece[c] += static_cast<float>(static_cast<std::int64_t>(length) * sample[c]);
-      }
+      for (int c = 0; c < 4; ++c) piece[c] += static_cast<double>(length) * sample[c];
     }
   }
   return pieces;
@@ -114,9 +112,7 @@ std::vector<Piece> measure(const LabImage& lab, const Runs& runs, int count) {
 /// Joins each small piece to one neighbour, so that no two large ones meet. That at least halves
 /// the number of small pieces.
 Sets join_small(const std::vector<Piece>& pieces, const std::vector<Contact>& contacts,
-                float least_area) {
-  // Small pieces that join each other may add up to a superpixel that nobody asked for.
-  constexpr std::int64_t kHandicap = (20 * kLabScale) * (20 * kLabScale);
+                int least_area) {
   struct Look {
     std::array<std::int16_t, 3> colour;
     bool small;
@@ -136,7 +132,8 @@ Sets join_small(const std::vector<Piece>& pieces, const std::vector<Contact>& co
       distance += step * step;
     }
     const auto offer = [&](int to, int from) {
-      choice[to] = std::min(choice[to], (distance + looks[from].small * kHandicap) << 32 | from);
+      const std::int64_t cost = distance + looks[from].small * kSmallHandicap;
+      choice[to] = std::min(choice[to], cost << 32 | from);
     };
     offer(first, second);
     offer(second, first);
@@ -150,7 +147,7 @@ Sets join_small(const std::vector<Piece>& pieces, const std::vector<Contact>& co
 
 }  // namespace
 
-Connection connect(const LabImage& lab, double least_area, Runs& runs) {
+Connection connect(const LabImage& lab, int least_area, Runs& runs) {
   Connection result;
   Sets joined_runs(runs.end.size());
   result.contacts = join_runs(runs, lab.width(), joined_runs);
@@ -160,10 +157,9 @@ Connection connect(const LabImage& lab, double least_area, Runs& runs) {
   std::vector<Piece> pieces = measure(lab, runs, result.count);
   std::vector<std::int32_t> owners(pieces.size());
   std::iota(owners.begin(), owners.end(), 0);
-  const auto least = static_cast<float>(least_area);
   while (result.count > 1 &&
-         std::ranges::any_of(pieces, [&](const Piece& piece) { return piece[3] < least; })) {
-    const auto names = join_small(pieces, result.contacts, least).number(result.count);
+         std::ranges::any_of(pieces, [&](const Piece& piece) { return piece[3] < least_area; })) {
+    const auto names = join_small(pieces, result.contacts, least_area).number(result.count);
     std::vector<Piece> merged(result.count);
     for (std::size_t i = 0; i < pieces.size(); ++i) {
       for (int c = 0; c < 4; ++c) merged[names[i]][c] += pieces[i][c];

@@ -20,9 +20,13 @@ struct Connection {
   std::vector<Contact> contacts;  ///< Every pair of superpixels that touch, some more than once.
 };
 
+/// What being small adds to a neighbour's squared distance in colour. Small pieces that join each
+/// other may add up to a superpixel that nobody asked for.
+constexpr int kSmallHandicap = (20 * kLabScale) * (20 * kLabScale);
+
 /// Makes each 4-connected piece a superpixel, and relabels the runs in the order of first pixels. A
 /// piece of under `least_area` pixels joins the neighbour that is nearest in colour, with a
 /// preference for large ones.
-Connection connect(const LabImage& lab, double least_area, Runs& runs);
+Connection connect(const LabImage& lab, int least_area, Runs& runs);
 
 }  // namespace smalti::salient

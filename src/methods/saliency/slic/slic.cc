@@ -3,6 +3,7 @@
 #include "core/execution.h"
 #include "core/image_checks.h"
 #include "core/memory.h"
+#include "methods/saliency/back_end.h"
 #include "smalti/superpixels.h"
 
 namespace smalti {
@@ -12,7 +13,7 @@ salient::Segmentation salient::segment(const LabImage& lab, const SeedGrid& grid
                                        const Context& context) {
   Segmentation result{cluster(lab, grid, settings, centres, context)};
   result.runs = find_runs(result.labels);
-  result.connection = connect(lab, grid.step_x * grid.step_y / 4, result.runs);
+  result.connection = connect(lab, grid.least_area(), result.runs);
   paint_runs(result.runs, result.labels.view());
   return result;
 }
@@ -25,13 +26,13 @@ Superpixels superpixels(PictureView picture, const SuperpixelOptions& options,
   require_image(picture, 4, "the picture");
   keep_freed_memory();
   Superpixels result;
-  run_on_processor("superpixels", context, [&] {
-    const LabImage lab = to_lab(OpaquePicture(picture));
+  run_job(context, [&] {
     const SeedGrid grid(picture.width, picture.height, options.count);
-    std::vector<Centre> centres = seed_centres(lab, grid);
-    Segmentation segmentation =
-        segment(lab, grid, {options.compactness, options.iterations}, centres, context);
-    result = {std::move(segmentation.labels), segmentation.connection.count};
+    std::vector<Centre> centres = seed_centres(grid);
+    Survey survey = open_back_end(context)->survey(OpaquePicture(picture), grid,
+                                                   {options.compactness, options.iterations},
+                                                   centres, {.labels = true});
+    result = {std::move(survey.segmentation.labels), survey.segmentation.connection.count};
   });
   return result;
 }
