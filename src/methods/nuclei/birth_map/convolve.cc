@@ -27,7 +27,7 @@ using Factors = hn::Vec<decltype(kWeights)>;
 // These have no dot product of four bytes, and add up pairs of products by the layer's Runs.
 constexpr bool kInPairs = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 
-/// As many positions as have their sums in registers at once.
+/// As many positions as have their sums in registers at once, with two vectors for each.
 constexpr int kBlock = HWY_TARGET <= HWY_AVX3 ? 12 : kInPairs ? 6 : 4;
 
 /// Without this, GCC does a block's multiplications first, copies every sum, and spills.
@@ -137,9 +137,11 @@ void convolve_shape(const Layer& layer, const std::uint8_t* const* rows, int wid
     if (layer.shape != kShape) return convolve_shape<kIndex + 1>(layer, rows, width, out);
   }
   constexpr int kStep = kShape.stride * kShape.inputs;
-  constexpr int kVectors = std::min(2, kShape.outputs / kLanes);
-  if (width < kBlock) return convolve_blocks<kStep, kVectors, 1>(layer, rows, width, out);
-  convolve_blocks<kStep, kVectors, kBlock>(layer, rows, width, out);
+  constexpr int kAll = kShape.outputs / kLanes;
+  constexpr int kVectors = kAll % 2 == 0 ? 2 : kAll % 3 == 0 ? 3 : 1;
+  constexpr int kCount = 2 * kBlock / std::max(kVectors, 2);
+  if (width < kCount) return convolve_blocks<kStep, kVectors, 1>(layer, rows, width, out);
+  convolve_blocks<kStep, kVectors, kCount>(layer, rows, width, out);
 }
 
 void convolve_any(const Layer& layer, const std::uint8_t* const* rows, int width,
