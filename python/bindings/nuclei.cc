@@ -13,7 +13,8 @@ namespace nb = nanobind;
 namespace smalti::python {
 namespace {
 
-/// The nuclei's bytes, for NumPy to give a type, the summary's last three fields, and warnings.
+/// The nuclei's bytes, for NumPy to give a type, the summary's last three fields, the device, and
+/// warnings.
 nb::tuple detect(const ImageArray<const std::uint8_t>& array, double mpp_x, double mpp_y,
                  const OptionTexts& texts) {
   const PictureView picture = view_of(array, "the picture");
@@ -28,7 +29,7 @@ nb::tuple detect(const ImageArray<const std::uint8_t>& array, double mpp_x, doub
   static_assert(sizeof(Nucleus) == 9 * sizeof(double), "_nuclei.py lists the fields");
   return nb::make_tuple(nb::bytearray(result.nuclei.data(), result.nuclei.size() * sizeof(Nucleus)),
                         result.summary.births, result.summary.iterations,
-                        result.summary.last_change, warnings);
+                        result.summary.last_change, result.device, warnings);
 }
 
 }  // namespace

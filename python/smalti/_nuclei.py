@@ -27,6 +27,7 @@ class NucleiOptions(TypedDict, total=False):
     tile_size: int
     threads: int
     device: str
+    device_memory: float | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Nuclei:
     iterations: int
     last_change: float
     """The ellipses that the last iteration added or removed, over those that are left."""
+    device: str
+    """Where the births were found: "cpu", or such as "cuda:0 (its name)"."""
 
 
 def _detect(rgb: ArrayLike, mpp: float | tuple[float, float], options: NucleiOptions) -> Nuclei:
@@ -46,18 +49,18 @@ def _detect(rgb: ArrayLike, mpp: float | tuple[float, float], options: NucleiOpt
     if sizes.dtype.kind not in "iuf" or sizes.shape not in ((), (2,)):
         raise ValueError(f"mpp must be a pixel's size in micrometres, or (x, y), not {mpp!r}")
     mpp_x, mpp_y = np.broadcast_to(sizes, 2)
-    records, births, iterations, last_change, doubts = _core.detect_nuclei(
+    records, births, iterations, last_change, device, doubts = _core.detect_nuclei(
         as_bytes(rgb, "the picture"), float(mpp_x), float(mpp_y), option_texts(options)
     )
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=3)
-    return Nuclei(np.frombuffer(records, _NUCLEUS), births, iterations, last_change)
+    return Nuclei(np.frombuffer(records, _NUCLEUS), births, iterations, last_change, device)
 
 
 def detect_nuclei_in_detail(
     rgb: ArrayLike, mpp: float | tuple[float, float], **options: Unpack[NucleiOptions]
 ) -> Nuclei:
-    """`detect_nuclei`, with the measure of convergence."""
+    """`detect_nuclei`, with the measure of convergence and the device."""
     return _detect(rgb, mpp, options)
 
 
