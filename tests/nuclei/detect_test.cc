@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "methods/nuclei/detector.h"
+#include "methods/nuclei/lighting.h"
 #include "section.h"
 #include "smalti/nuclei.h"
 #include "support/expect.h"
@@ -169,6 +170,42 @@ TEST_P(BothModels, FindsNothingInABlackOrTransparentSurround) {
   EXPECT_THAT(detect(black, {0.5}), IsEmpty());
 }
 
+TEST_P(BothModels, UnderexposureChangesLittle) {
+  Section section = grid_of_cells(130, 130, 13, 2);
+  for (std::size_t i = 0; i < section.cells.size(); ++i) {
+    section.cells[i].stain = mixture(0.35 + 0.1 * static_cast<double>(i % 5), 0.15);
+  }
+  section.cells.push_back({0, 0, 7, 7, 0, {0.012, 0.012, 0.012}});  // Some glass.
+  const std::vector<Nucleus> clean = detect(section.scan({0.5}), {0.5});
+  ASSERT_GT(clean.size(), 60);
+  // Half is what 15 bits in 16 give.
+  for (const double exposure : {0.8, 0.6, 0.5, 0.4}) {
+    SCOPED_TRACE(exposure);
+    Picture dim = section.scan({0.5});
+    for (std::uint8_t& sample : dim.samples()) sample = std::lround(sample * exposure);
+    // A white scale bar.
+    for (int y = 250; y < 260; ++y) std::fill_n(&dim(200, y), 3 * 40, 255);
+    const std::vector<Nucleus> nuclei = detect(dim, {0.5});
+    EXPECT_NEAR(1.0 * nuclei.size() / clean.size(), 1, 0.04);
+    EXPECT_NEAR(mean_of(nuclei, &Nucleus::area) / mean_of(clean, &Nucleus::area), 1, 0.04);
+    EXPECT_NEAR(mean_of(nuclei, &Nucleus::haematoxylin), mean_of(clean, &Nucleus::haematoxylin),
+                0.03);
+    EXPECT_EQ(detect(dim, {0.5}, 96), nuclei);
+  }
+}
+
+TEST(Nuclei, OnlyUnderexposedBrightfieldIsBrightened) {
+  const auto gain = [](const Density& background) {
+    Section section = grid_of_cells(60, 60, 14, 2);
+    section.background = background;
+    return Lighting(section.scan({0.5})).gain();
+  };
+  EXPECT_EQ(gain({0, 0, 0}), 1);
+  EXPECT_EQ(gain(mixture(0.1, 0.4)), 1);
+  EXPECT_NEAR(gain({0.2, 0.2, 0.2}), 1.52, 0.03);
+  EXPECT_EQ(gain({1.5, 0.2, 1.5}), 1);
+}
+
 TEST_P(BothModels, TakesPicturesOfAnySize) {
   const Picture picture = grid_of_cells(40, 40, 6, 2).scan({0.25});
   for (const auto& [width, height] : {std::pair{1, 1}, {1, 130}, {130, 1}, {37, 65}, {129, 31}}) {
@@ -219,7 +256,7 @@ TEST(Nuclei, RefusesBadInput) {
 }
 
 TEST(Nuclei, RefusesFluorescence) {
-  for (const Density& glow : {Density{1.5, 1.5, 0.1}, {0.3, 0.3, 0.3}}) {
+  for (const Density& glow : {Density{1.5, 1.5, 0.1}, {0.3, 0.3, 0.3}, {0.8, 0.7, 0.45}}) {
     Section section = grid_of_cells(100, 100, 14, 3);
     section.background = {1.5, 1.5, 1.3};
     for (Cell& cell : section.cells) cell.stain = glow;
@@ -240,6 +277,9 @@ TEST(Nuclei, TheFingerprintNamesWhatCandidatesDependOn) {
   const Detector plain(frame, {});
   EXPECT_EQ(Detector(frame, plain.options()).fingerprint(), plain.fingerprint());
   EXPECT_NE(Detector({900, 700, {0.251}}, {}).fingerprint(), plain.fingerprint());
+  Detector brighter = plain;
+  brighter.set_gain(1.5);
+  EXPECT_NE(brighter.fingerprint(), plain.fingerprint());
   for (const NucleiOptions& other : {NucleiOptions{.preset = Preset::kPaper},
                                      {.min_score = 0.77},
                                      {.iterations = 9},

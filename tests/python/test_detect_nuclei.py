@@ -81,6 +81,21 @@ def test_layout_type_tiles_and_threads_change_nothing(tissue):
         np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_gpu_finds_the_same_nuclei(tissue, preset):
+    if "opencl:0" not in smalti.devices():
+        pytest.skip("there is no OpenCL device")
+    result = smalti.detect_nuclei_in_detail(tissue, 0.25, preset=preset, device="opencl")
+    assert result.device.startswith("opencl:0 (")
+    np.testing.assert_array_equal(result.nuclei, smalti.detect_nuclei(tissue, 0.25, preset=preset))
+
+
+def test_an_underexposed_picture_is_brightened(tissue):
+    with pytest.warns(UserWarning, match="underexposed"):
+        nuclei = smalti.detect_nuclei(tissue // 2, 0.25)
+    assert len(nuclei) == len(CENTRES)
+
+
 def test_a_pair_of_sizes_is_x_then_y(tissue):
     nuclei = smalti.detect_nuclei(tissue[::2], mpp=(0.25, 0.5))
     assert len(nuclei) == len(CENTRES)
@@ -109,6 +124,8 @@ def test_never_guesses_the_pixel_size(tissue, mpp):
 def test_refuses_bad_options(tissue):
     with pytest.raises(ValueError, match="overlap"):
         smalti.detect_nuclei(tissue, 0.25, overlap=2)
+    with pytest.raises(ValueError, match="no device cuda:99"):
+        smalti.detect_nuclei(tissue, 0.25, device="cuda:99")
 
 
 def test_the_docstring_and_the_types_name_every_option():

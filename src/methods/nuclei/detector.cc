@@ -46,6 +46,8 @@ Detector::Detector(const Frame& frame, const NucleiOptions& options, const Conte
   options_.tile_size = grid_.side();
 }
 
+void Detector::set_gain(double gain) { gain_ = static_cast<int>(std::lround(gain * kUnitGain)); }
+
 Detector Detector::with_tile_size(int side) const {
   Detector copy = *this;
   copy.grid_ = TileGrid(frame_, side);
@@ -57,10 +59,10 @@ std::string Detector::fingerprint() const {
   const Settings& settings = model_->settings();
   return fmt::format(
       "candidates {}; {}; {} x {} pixels of {} x {} um; tile-size {}; min-score {}; overlap {}; "
-      "iterations {}; seed {}",
+      "iterations {}; seed {}; gain {}",
       kVersion, model_->traits().name, frame_.full_width, frame_.full_height, frame_.full_pixel.x,
       frame_.full_pixel.y, grid_.side(), settings.min_score, settings.overlap, settings.iterations,
-      settings.seed);
+      settings.seed, gain_);
 }
 
 Rectangle Detector::window(std::size_t tile) const {
@@ -78,7 +80,12 @@ Rectangle Detector::source(std::size_t tile, const Level& level) const {
 std::vector<Candidate> Detector::candidates(std::size_t tile, const Level& level,
                                             PictureView pixels) const {
   const Rectangle place = window(tile);
-  const Picture rgb = resample(frame_, level, place, model_->traits().surround, pixels);
+  Picture rgb = resample(frame_, level, place, model_->traits().surround, pixels);
+  if (const int gain = gain_; gain != kUnitGain) {
+    for (std::uint8_t& sample : rgb.samples()) {
+      sample = std::min((sample * gain + kUnitGain / 2) / kUnitGain, 255);
+    }
+  }
   const std::int32_t last_x = last_place(frame_.full_width, frame_.scale_x);
   const std::int32_t last_y = last_place(frame_.full_height, frame_.scale_y);
   std::vector<Candidate> candidates;

@@ -31,6 +31,10 @@ class Detector {
   /// names one, until it and its copies are gone. Candidates are the same on every device.
   Detector(const Frame& frame, const NucleiOptions& options, const Context& context = {});
 
+  /// Has all pixels' levels multiplied by the whole slide's Lighting::gain(). Call it before any
+  /// use.
+  void set_gain(double gain);
+
   /// A copy, on the same device, that cuts the frame into other tiles.
   Detector with_tile_size(int side) const;
 
@@ -42,8 +46,8 @@ class Detector {
   /// Where births are found: "cpu", or such as "cuda:0 (its name)".
   const std::string& device() const { return device_; }
 
-  /// Names the frame, the tiles, the model and the options. Candidates that were kept are valid for
-  /// a detector with the same fingerprint, on the same pixels.
+  /// Names the frame, the tiles, the model, the options and the gain. Candidates that were kept are
+  /// valid for a detector with the same fingerprint, on the same pixels.
   std::string fingerprint() const;
 
   /// The level's pixels that a tile needs, with its margin. They lie inside the level.
@@ -55,6 +59,8 @@ class Detector {
   std::vector<Candidate> candidates(std::size_t tile, const Level& level, PictureView pixels) const;
 
  private:
+  static constexpr int kUnitGain = 256;
+
   /// A tile with its margin, in working pixels. It may reach past the frame.
   Rectangle window(std::size_t tile) const;
 
@@ -63,6 +69,7 @@ class Detector {
   TileGrid grid_;
   std::shared_ptr<const Model> model_;
   std::string device_;
+  int gain_ = kUnitGain;
 };
 
 }  // namespace smalti::nuclei

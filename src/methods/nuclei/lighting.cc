@@ -1,5 +1,7 @@
 #include "methods/nuclei/lighting.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -11,6 +13,13 @@ namespace {
 constexpr int kSampledRows = 32;
 /// Bright things that are shorter than this on average, in micrometres, are not a field of glass.
 constexpr double kLongestSpot = 40;
+/// A white() between the first two is raised to the third, which is usual. Well-exposed tissue
+/// reaches 225 even without glass.
+constexpr int kDimmestWhite = 80;
+constexpr int kLeastGoodWhite = 210;
+constexpr double kUsualWhite = 248;
+/// Below this, a pixel may be a black surround.
+constexpr int kLit = 40;
 
 }  // namespace
 
@@ -24,7 +33,10 @@ void Lighting::add(PictureView pixels, int step) {
     std::vector<std::uint8_t>& row = rows_.emplace_back(pixels.width);
     for (int x = 0; x < pixels.width; ++x) {
       const std::uint8_t* samples = &pixels(x, y);
-      if (has_alpha && samples[pixels.channels - 1] == 0) samples = kGlass.data();
+      if (has_alpha && samples[pixels.channels - 1] == 0) {
+        samples = kGlass.data();
+        ++transparent_;
+      }
       const int red = samples[0];
       const int green = samples[next];
       const int blue = samples[next + next];
@@ -34,11 +46,12 @@ void Lighting::add(PictureView pixels, int step) {
       const bool has_colour = most - least > 12;
       dark_ += static_cast<int>(most < 70);
       dim_ += static_cast<int>(most < 70 || least < 30);
-      lit_ += static_cast<int>(most >= 40 || has_colour);
+      lit_ += static_cast<int>(most >= kLit || has_colour);
       coloured_ += static_cast<int>(has_colour);
       brightfield_ += static_cast<int>(least >= 180 || (least >= 50 && most >= 120 && has_colour));
       glowing_ += static_cast<int>(most > 3 * middle && most >= 160 && most > red);
       ++levels_[most];
+      ++whites_[std::min({5 * least, 5 * most / 2, 255})];
       row[x] = static_cast<std::uint8_t>(most);
     }
     pixels_ += pixels.width;
@@ -49,6 +62,25 @@ int Lighting::percentile(int percent) const {
   int level = 0;
   for (std::int64_t seen = levels_[0]; 100 * seen < percent * pixels_;) seen += levels_[++level];
   return level;
+}
+
+/// The level that the brightest thousandth of what is lit reaches.
+int Lighting::white() const {
+  constexpr int kBurnt = 250;
+  const std::int64_t lit = std::reduce(levels_.begin() + kLit, levels_.begin() + kBurnt);
+  const std::int64_t burnt = std::reduce(levels_.begin() + kBurnt, levels_.end()) - transparent_;
+  // A little that is pure white may be a scale bar or a label. More is glass.
+  if (20 * burnt >= lit) return 255;
+  int level = kBurnt - 1;
+  for (std::int64_t seen = levels_[level]; 1000 * seen < lit;) seen += levels_[--level];
+  return level;
+}
+
+double Lighting::gain() const {
+  const int level = white();
+  if (level < kDimmestWhite || level >= kLeastGoodWhite) return 1;
+  const std::int64_t brightfield = std::reduce(whites_.begin() + level, whites_.end());
+  return 3 * (brightfield - transparent_) >= lit_ - transparent_ ? kUsualWhite / level : 1;
 }
 
 /// Stain makes things darker than their field, and fluorescence only brighter.
@@ -75,6 +107,21 @@ bool Lighting::has_spots_on_a_flat_field(double pixel) const {
   return bright < kLongestSpot * spots && 2 * bright < reach;
 }
 
+/// However dim brightfield is, its rows seldom fall to a fifth of its white.
+bool Lighting::has_a_lit_field(double pixel) const {
+  const int least = white() / 5;
+  double lit = 0;
+  double runs = 0;
+  for (const std::vector<std::uint8_t>& row : rows_) {
+    for (std::size_t x = 0; x < row.size(); ++x) {
+      if (row[x] < least) continue;
+      lit += pixel;
+      if (x == 0 || row[x - 1] < least) ++runs;
+    }
+  }
+  return lit >= kLongestSpot * runs;
+}
+
 bool Lighting::is_fluorescent(double pixel) const {
   if (is_grey() && has_spots_on_a_flat_field(pixel)) return true;
   const bool dark_field = 2 * dim_ >= pixels_ && 10 * dark_ >= pixels_;
@@ -83,7 +130,8 @@ bool Lighting::is_fluorescent(double pixel) const {
   // Without colour, a stain with light through it shows by its level alone.
   const std::int64_t brightfield =
       is_grey() ? std::reduce(levels_.begin() + 120, levels_.end()) : brightfield_;
-  return 10 * brightfield < lit_ && (dark_field || glows);
+  if (10 * brightfield >= lit_ || !(dark_field || glows)) return false;
+  return gain() == 1 || !has_a_lit_field(pixel);
 }
 
 void Lighting::require_brightfield(std::string_view name, double pixel) const {
@@ -102,6 +150,9 @@ std::vector<std::string> Lighting::warnings(std::int64_t nuclei) const {
     doubts.emplace_back(
         "the picture is grey, and nuclei are told by their colour; counts, sizes and densities of "
         "haematoxylin are unreliable");
+  } else if (gain() != 1) {
+    doubts.push_back(fmt::format(
+        "the picture is underexposed, with a white of {} in 255, and was brightened", white()));
   }
   if (nuclei == 0) {
     doubts.emplace_back(

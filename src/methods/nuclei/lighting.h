@@ -1,4 +1,5 @@
-// Telling brightfield from fluorescence by the pixels, since few formats say which they hold.
+// Telling brightfield from fluorescence, and how well it was exposed, by the pixels, since few
+// formats say.
 #pragma once
 
 #include <array>
@@ -27,19 +28,27 @@ class Lighting {
 
   bool has_contrast() const;
 
+  /// What levels are to be multiplied by: 1, unless the picture is underexposed brightfield.
+  double gain() const;
+
   /// The doubts about a search that met tissue and found so many nuclei.
   std::vector<std::string> warnings(std::int64_t nuclei) const;
 
  private:
   bool is_grey() const { return 100 * coloured_ < lit_; }
   int percentile(int percent) const;
+  int white() const;
   bool has_spots_on_a_flat_field(double pixel) const;
+  bool has_a_lit_field(double pixel) const;
   bool is_fluorescent(double pixel) const;
 
   /// Each pixel's brightest channel, and how many have each value.
   std::vector<std::vector<std::uint8_t>> rows_;
   std::array<std::int64_t, 256> levels_{};
+  /// By the brightest white beside which a pixel still looks like glass or a stain.
+  std::array<std::int64_t, 256> whites_{};
   std::int64_t pixels_ = 0;
+  std::int64_t transparent_ = 0;
   std::int64_t dark_ = 0;
   std::int64_t dim_ = 0;  // Dark, or with a channel that has next to no light.
   std::int64_t lit_ = 0;  // Anything but the black of a surround.

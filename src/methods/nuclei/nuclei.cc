@@ -45,14 +45,16 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
                            const Context& context) {
   require_image(picture, 4, "the picture");
   const nuclei::Frame frame(picture.width, picture.height, pixel);
-  nuclei::Lighting(picture).require_brightfield("the picture", pixel.x);
+  const nuclei::Lighting lighting(picture);
+  lighting.require_brightfield("the picture", pixel.x);
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
   run_job(context, [&] {
     const std::size_t threads = thread_count(context);
     NucleiOptions tiled = options;
     tiled.tile_size = options.tile_size.value_or(tile_size_for(frame, threads));
-    const nuclei::Detector detector(frame, tiled, context);
+    nuclei::Detector detector(frame, tiled, context);
+    detector.set_gain(lighting.gain());
     result.device = detector.device();
     nuclei::Competition competition(detector, [&](std::span<const Nucleus> found) {
       result.nuclei.insert(result.nuclei.end(), found.begin(), found.end());
