@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <thread>
 #include <tuple>
@@ -51,7 +52,7 @@ Picture lone_nucleus(int width, int height) {
   return section.scan({0.5});
 }
 
-/// The same, crowded, with a speck of any colour in every tenth pixel.
+/// In pixels of 0.5 um, with a speck of some colour in about every tenth.
 Picture speckled_crowd(int width, int height) {
   Picture picture = grid_of_cells(width / 2.0, height / 2.0, 7, 3).scan({0.5});
   std::mt19937 random(width);
@@ -101,9 +102,9 @@ TEST_P(NucleiGpu, NucleiAreTheProcessorsWithAnyTilesAndThreads) {
 TEST_P(NucleiGpu, ManyThreadsGetTheirOwnResultsAndFailures) {
   const Picture window = speckled_crowd(2 * kTrialMargin + 20, 2 * kTrialMargin + 20);
   const Trier trier = try_births_on(std::make_shared<Gpu>(context, 16));
-  std::vector<std::jthread> threads;
-  for (std::uint64_t key = 0; key < 8; ++key) {
-    threads.emplace_back([&, key] {
+  std::array<std::jthread, 8> threads;
+  for (std::uint64_t key = 0; key < threads.size(); ++key) {
+    threads[key] = std::jthread([&, key] {
       const TrialRules rules{key, 0, 0, 0.3F};
       const std::vector<Hit> expected = try_births(window, rules);
       ASSERT_FALSE(expected.empty());
