@@ -38,12 +38,6 @@ fs::path destination_of(const fs::path& output) {
   return folder / output.filename();
 }
 
-// Empty, with errno set, if it cannot be made.
-fs::path make_hidden_folder(const fs::path& within) {
-  std::string name = within / ".smalti-XXXXXX";
-  return mkdtemp(name.data()) != nullptr ? name : "";
-}
-
 // The same for all names of one file.
 std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of(const fs::path& path) {
   struct stat status {};
@@ -60,7 +54,7 @@ OutputFiles::OutputFiles(bool force, const std::vector<fs::path>& inputs) : forc
 }
 
 OutputFiles::~OutputFiles() {
-  remove_staging();
+  staging_.clear();
   for (; !made_folders_.empty(); made_folders_.pop_back()) rmdir(made_folders_.back().c_str());
 }
 
@@ -74,12 +68,6 @@ void OutputFiles::make_folder(const fs::path& folder) {
     if (error == std::errc::file_exists) refuse(folder, reached.string() + " is not a folder");
     if (error) refuse(folder, error.message());
   }
-}
-
-void OutputFiles::remove_staging() {
-  std::error_code ignored;
-  for (const auto& entry : staging_) fs::remove_all(entry.second, ignored);
-  staging_.clear();
 }
 
 void OutputFiles::check(const fs::path& output) const {
@@ -106,8 +94,8 @@ void OutputFiles::declare(const fs::path& output) {
 
   // Permission bits do not tell: quotas, network file systems and root have their own rules.
   if (const fs::path folder = destination.parent_path(); !writable_folders_.contains(folder)) {
-    const fs::path trial = make_hidden_folder(folder);
-    if (trial.empty()) {
+    std::string trial = folder / ".smalti-XXXXXX";
+    if (mkdtemp(trial.data()) == nullptr) {
       refuse(output, "its folder is not writable: " + std::generic_category().message(errno));
     }
     rmdir(trial.c_str());
@@ -120,20 +108,16 @@ fs::path OutputFiles::stage(const fs::path& output) {
   const std::lock_guard lock(mutex_);
   const auto found = outputs_.find(destination_of(output));
   if (found == outputs_.end()) throw Error(output.string() + " was not declared as an output");
-  const fs::path folder = found->first.parent_path();
-  if (!staging_.contains(folder)) {
-    const fs::path hidden = make_hidden_folder(folder);
-    if (hidden.empty()) fail_to_write(output, errno);
-    staging_[folder] = hidden;
-  }
-  return found->second.staged = staging_[folder] / output.filename();
+  const fs::path& destination = found->first;
+  const auto staging = staging_.try_emplace(destination.parent_path(), destination).first;
+  return found->second.staged = staging->second.path() / output.filename();
 }
 
 void OutputFiles::commit() {
   const std::lock_guard lock(mutex_);
   move_into_place(outputs_);
   for (auto& entry : outputs_) entry.second.staged.clear();
-  remove_staging();
+  staging_.clear();
 }
 
 void OutputFiles::commit(std::span<const fs::path> outputs) {

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/work_files.h"
+
 namespace smalti {
 
 /// The files that one job writes: declare() each before the work starts, write each to the path
@@ -32,8 +34,10 @@ class OutputFiles {
   /// Throws InputError if the output exists and declare() would refuse it for that.
   void check(const std::filesystem::path& output) const;
 
-  /// Where to write a declared output: the same file name, in a hidden folder beside it. Write
-  /// with FileWriter, so that a short write throws.
+  /// Where to write a declared output: the same file name, in a hidden folder beside it. The
+  /// folder is named after the first output that is staged in it, so a job that is run again clears
+  /// away what a killed one left. Throws Error if another job is using it. Write with FileWriter,
+  /// so that a short write throws.
   std::filesystem::path stage(const std::filesystem::path& output);
 
   /// Flushes the staged files to the disk, then moves them into place. If one cannot be flushed
@@ -58,14 +62,13 @@ class OutputFiles {
   using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 
   void move_into_place(const Outputs& outputs) const;
-  void remove_staging();
 
   bool force_;
   std::map<FileIdentity, std::filesystem::path> inputs_;
   Outputs outputs_;
   std::set<std::filesystem::path> writable_folders_;
   std::vector<std::filesystem::path> made_folders_;
-  std::map<std::filesystem::path, std::filesystem::path> staging_;  // By destination folder.
+  std::map<std::filesystem::path, StagingFolder> staging_;  // By destination folder.
   std::mutex mutex_;
 };
 

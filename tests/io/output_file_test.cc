@@ -131,6 +131,32 @@ TEST_F(Outputs, KeepOnlyTheFoldersThatWereThereOrGotAFile) {
   EXPECT_THAT(names(), ElementsAre("old", "plain", "used"));
 }
 
+TEST_F(Outputs, TakeOverFromAKilledJobButNotFromARunningOne) {
+  fs::create_directory(path(".smalti-part.a"));
+  file(".smalti-part.a/b", "half");
+  OutputFiles first(false, {});
+  first.declare(path("a"));
+  write_bytes(first.stage(path("a")), "1");
+  EXPECT_FALSE(fs::exists(path(".smalti-part.a/b")));
+  {
+    OutputFiles second(false, {});
+    second.declare(path("a"));
+    EXPECT_THAT([&] { second.stage(path("a")); }, ThrowsMessage<Error>(HasSubstr("another job")));
+  }
+  first.commit();
+  EXPECT_THAT(names(), ElementsAre("a"));
+}
+
+TEST_F(Outputs, EmptyNoFolderThroughALink) {
+  fs::create_directory(path("mine"));
+  file("mine/notes", "data");
+  fs::create_directory_symlink(path("mine"), path(".smalti-part.a"));
+  OutputFiles outputs(false, {});
+  outputs.declare(path("a"));
+  EXPECT_THAT([&] { outputs.stage(path("a")); }, ThrowsMessage<Error>(HasSubstr("in the way")));
+  EXPECT_EQ(read_bytes(path("mine/notes")), "data");
+}
+
 TEST(FileWriter, ReportsAFullDisk) {
   for (const std::size_t count : {1, 1 << 20}) {
     const auto write = [&] {

@@ -179,7 +179,8 @@ TEST_F(NucleiResults, LeavesNothingUnlessFinishedAndKeepsOthersOut) {
                 testing::ThrowsMessage<Error>(HasSubstr("another job")));
   }
   EXPECT_THAT(names(), testing::IsEmpty());
-  file(".a.sqlite.smalti-part", "what a killed job left");
+  std::filesystem::create_directory(path(".smalti-part.a.sqlite"));
+  file(".smalti-part.a.sqlite/a.sqlite", "what a killed job left");
   write({.outputs = {path("a.sqlite")}}, scattered(10));
   EXPECT_THAT(names(), testing::ElementsAre("a.sqlite"));
 }

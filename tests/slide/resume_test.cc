@@ -2,7 +2,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "io/output_file.h"
 #include "job.h"
 #include "workflows/nuclei/tile_store.h"
 
@@ -72,19 +71,16 @@ TEST_F(Resume, GoesOnAfterAKillAndClearsAwayWhatItLeft) {
   const NucleiFiles files{
       .slide = shared / slide().filename(),
       .results = {.outputs = {shared / "out.csv", shared / "out.geojson"}, .force = true}};
+  const NucleiOptions options{.iterations = 1, .tile_size = 128};  // Nuclei leave early.
   const Context killed = near_the_end([&] {
     fs::remove_all(folder());
-    // As if it were completing its outputs too.
-    OutputFiles half_written(false, {});
-    half_written.declare(shared / "out.csv");
-    write_bytes(half_written.stage(shared / "out.csv"), "x,y");
     std::raise(SIGKILL);
   });
-  EXPECT_EXIT(nuclei_files(files, kSmallTiles, killed), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EXIT(nuclei_files(files, options, killed), testing::KilledBySignal(SIGKILL), "");
   unsetenv("SMALTI_KILLED_JOB");
   EXPECT_THAT(names(), Contains(testing::StartsWith(".smalti-")));
   EXPECT_THAT(names(), testing::Each(testing::Not(testing::StartsWith("out"))));
-  EXPECT_GE(finish(files).resumed_tiles, 12);
+  EXPECT_GE(finish(files, options).resumed_tiles, 12);
 }
 
 TEST_F(Resume, StartsAfreshOnAnotherSlideOfTheSameNameSizeAndDate) {

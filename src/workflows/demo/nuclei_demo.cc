@@ -11,7 +11,6 @@
 #include "workflows/demo/tissue_scene.h"
 #include "workflows/nuclei_results/enlarged_map.h"
 #include "workflows/nuclei_results/label_file.h"
-#include "workflows/nuclei_results/partial_file.h"
 
 namespace smalti {
 namespace {
@@ -44,10 +43,10 @@ std::vector<std::uint8_t> halved(const Picture& picture) {
 }
 
 /// Of all nuclei, where the grade counts only the tumour's.
-std::vector<std::uint8_t> map_panel(const fs::path& result, double area, const fs::path& beside) {
+std::vector<std::uint8_t> map_panel(const fs::path& result, double area) {
   DatabaseReader reader(result);
-  const PartialFile scratch(beside);
-  EnlargedMap map(reader.source(), scratch.path());
+  const StagingFolder scratch(result);
+  EnlargedMap map(reader.source(), scratch.path() / "map");
   for (auto nuclei = reader.read(); !nuclei.empty(); nuclei = reader.read()) {
     for (const Nucleus& nucleus : nuclei) map.add(nucleus);
   }
@@ -97,7 +96,7 @@ NucleiDemo run(const fs::path& folder, bool force, const Context& context) {
                      {"H&E section (generated), 256 µm wide", "Nuclei; enlarged ones in yellow",
                       "Share enlarged: blue 0%, yellow 30%, red 60%"},
                      {halved(scene.picture), halved(read_picture(files.results.overlay)),
-                      map_panel(result, area, demo.picture)}});
+                      map_panel(result, area)}});
   outputs.commit();
   return demo;
 }

@@ -70,22 +70,6 @@ std::vector<fs::path> outputs_of(const NucleiResultOptions& results) {
   return outputs;
 }
 
-/// A job that was killed leaves the hidden folders in which OutputFiles had its outputs half
-/// written. Requires that job's store, which shows that it is dead.
-void remove_half_written(const std::vector<fs::path>& outputs) {
-  std::error_code ignored;
-  for (const fs::path& output : outputs) {
-    const fs::path folder = output.has_parent_path() ? output.parent_path() : ".";
-    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      const std::string name = entry.path().filename();
-      if (name.starts_with(".smalti-") && name.size() == std::strlen(".smalti-XXXXXX") &&
-          !entry.is_symlink(ignored) && fs::exists(entry.path() / output.filename(), ignored)) {
-        fs::remove_all(entry.path(), ignored);
-      }
-    }
-  }
-}
-
 std::vector<std::byte> encode(const TileResult& result) {
   std::vector<std::byte> bytes = to_bytes(result.candidates);
   const auto area = std::as_bytes(std::span(&result.area, 1));
@@ -194,7 +178,6 @@ NucleiReport run(const NucleiFiles& files, const NucleiOptions& options, const C
   std::optional<TileStore> store;
   if (!outputs.empty()) {
     store.emplace(store_path(outputs.front()), job_key(identity, detector, layer, region, tissue));
-    if (store->found() != TileStore::Found::kNothing) remove_half_written(outputs);
     if (store->found() == TileStore::Found::kAnotherJob) {
       report.warnings.emplace_back(
           "an unfinished run for this output had another slide or other options, so this one "

@@ -1,10 +1,7 @@
 #include "workflows/nuclei/tile_store.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <isa-l/crc64.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
+#include "io/work_files.h"
 #include "smalti/error.h"
-#include "workflows/nuclei_results/partial_file.h"
 
 namespace smalti::nuclei {
 namespace {
@@ -46,10 +43,15 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t before) {
                          bytes.size());
 }
 
-fs::path store_path(const fs::path& output) { return hidden_beside(output, "resume"); }
+fs::path store_path(const fs::path& output) { return named_after(output, ".", ".resume"); }
 
-TileStore::TileStore(fs::path path, const std::string& key) : path_(std::move(path)) {
-  open_and_lock();
+TileStore::TileStore(fs::path path, const std::string& key) 
+    : path_(std::move(path)), file_(open_locked(path_)) {
+  if (!file_) {
+    refuse(path_, errno == EWOULDBLOCK ? "another job is writing the same output"
+                                       : std::generic_category().message(errno));
+  }
+  if (!fs::is_regular_file(path_)) refuse(path_, "it is not a regular file");
   const std::string header = fmt::format("{}{}\n{}", kMagic, kFormat, key) + '\0';
   header_size_ = header.size();
   key_checksum_ = checksum(std::as_bytes(std::span(header)));
@@ -86,29 +88,6 @@ TileStore::TileStore(fs::path path, const std::string& key) : path_(std::move(pa
 // The file goes while it is still locked.
 TileStore::~TileStore() {
   if (discarded_ || size_ == header_size_) unlink(path_.c_str());
-}
-
-void TileStore::open_and_lock() {
-  for (;;) {
-    // Only its owner may read it: it tells of the slide.
-    const int descriptor = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (descriptor < 0) refuse(path_, std::generic_category().message(errno));
-    file_.reset(fdopen(descriptor, "r+"));
-    if (!file_) {
-      close(descriptor);
-      throw std::bad_alloc();
-    }
-    // A file system that has no locks fails otherwise, and the job goes on without.
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      refuse(path_, "another job is writing the same output");
-    }
-    struct stat status {};
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
-      refuse(path_, "it is not a regular file");
-    }
-    // Else the job that held it has finished meanwhile, and removed it.
-    if (status.st_nlink > 0) return;
-  }
 }
 
 std::size_t TileStore::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {

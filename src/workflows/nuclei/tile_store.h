@@ -20,7 +20,7 @@
 
 namespace smalti::nuclei {
 
-/// One process writes to a store; processes that share out a slide would each have their own.
+/// One process writes to a store. Of ranks that share out a slide, it is the first.
 class TileStore {
  public:
   enum class Found { kNothing, kThisJob, kAnotherJob };
@@ -52,7 +52,6 @@ class TileStore {
     std::vector<std::byte> data;
   };
 
-  void open_and_lock();
   std::size_t read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
   void append(std::span<const std::byte> bytes);
   /// Nothing unless a whole, sound record starts there and ends by `end`.

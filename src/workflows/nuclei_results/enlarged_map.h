@@ -57,7 +57,7 @@ class NucleiGrid {
 /// wait in a scratch file, 8 bytes a nucleus.
 class EnlargedMap {
  public:
-  /// Empties `scratch`, which the caller removes afterwards.
+  /// Empties `scratch`, which the caller removes afterwards, or has write() replace.
   EnlargedMap(const NucleiSource& source, std::filesystem::path scratch);
 
   void add(const Nucleus& nucleus);

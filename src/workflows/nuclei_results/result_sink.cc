@@ -17,7 +17,6 @@
 #include "workflows/nuclei_results/grader.h"
 #include "workflows/nuclei_results/label_file.h"
 #include "workflows/nuclei_results/overlay.h"
-#include "workflows/nuclei_results/partial_file.h"
 
 namespace smalti {
 namespace {
@@ -50,7 +49,6 @@ Format format_of(const fs::path& output) {
 struct Output {
   fs::path path;
   Format format;
-  std::optional<PartialFile> partial;
   std::unique_ptr<NucleiWriter> writer;
 
   bool needs_image() const { return format == Format::kLabels || format == Format::kOverlay; }
@@ -120,7 +118,7 @@ struct ResultSink::State {
     if (std::exchange(opened, true)) return;
     for (Output& output : outputs) {
       if (output.needs_image()) continue;
-      const fs::path& path = output.partial.emplace(output.path).path();
+      const fs::path path = files.stage(output.path);
       if (output.format == Format::kMap) {
         map.emplace(source, path);
         continue;
@@ -140,10 +138,9 @@ struct ResultSink::State {
   }
 
   void complete(Output& output, const NucleiStatistics& statistics) {
-    if (output.writer && output.partial) {
+    if (output.writer) {
       output.writer->finish();
       output.writer.reset();
-      output.partial->move_to(files.stage(output.path));
     } else if (output.format == Format::kLabels) {
       write_labels(files.stage(output.path), draw_labels(all, source.width, source.height));
     } else if (output.format == Format::kOverlay) {
