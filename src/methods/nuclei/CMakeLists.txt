@@ -1,7 +1,7 @@
 smalti_library(nuclei
   SOURCES bhattacharyya.cc blobs.cc candidate.cc competition.cc detector.cc ellipse.cc
           learned_model.cc lighting.cc nuclei.cc process.cc published_model.cc resampler.cc
-          resampler_kernels.cc stain.cc tiling.cc trials.cc
+          resampler_kernels.cc stain.cc tiling.cc trials.cc wavefront.cc
           gpu/birth_map.cc gpu/search.cc gpu/trials.cc
   PUBLIC smalti_core
   PRIVATE smalti_birth_map smalti_gpu smalti_simd)

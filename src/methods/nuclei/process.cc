@@ -33,7 +33,6 @@ Lineup::Lineup(std::vector<Candidate> sorted) : members_(std::move(sorted)) {
 
 Process::Process(const Model& model)
     : iterations_(model.settings().iterations),
-      reach_(2 * model.traits().longest_semi_axis),
       rebirth_(model.traits().rebirth),
       overlap_(static_cast<float>(model.settings().overlap)),
       least_score_(static_cast<int>(model.settings().min_score * kBestScore)),

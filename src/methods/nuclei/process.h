@@ -3,7 +3,7 @@
 //
 //   give_birth reads `living` and writes `newborn`;  compete reads `newborn` and writes `living`.
 //
-// Of a neighbour's list, only the ellipses within reach() of the block matter. They are all that
+// Of a neighbour's list, only the ellipses within reach_of() the block matter. They are all that
 // has to cross between blocks, whether those share memory or not.
 #pragma once
 
@@ -49,7 +49,7 @@ class Process {
 
   int iterations() const { return iterations_; }
   /// In working pixels: ellipses whose centres are this far apart do not meet.
-  int reach() const { return reach_; }
+  static int reach_of(const Model& model) { return 2 * model.traits().longest_semi_axis; }
 
   /// Births are added to the block, but for those that a better living ellipse overlaps. The
   /// block's candidates are all in `unborn`, in any order, before iteration 0.
@@ -63,7 +63,6 @@ class Process {
   bool dies(int iteration, const Candidate& ellipse) const;
 
   int iterations_;
-  int reach_;
   bool rebirth_;
   float overlap_;
   int least_score_;
