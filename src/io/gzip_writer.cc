@@ -2,6 +2,7 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <memory>
@@ -66,6 +67,22 @@ void GzipWriter::write(const void* bytes, std::size_t count) {
     waiting_.insert(waiting_.end(), part.begin(), part.end());
     rest = rest.subspan(part.size());
   }
+}
+
+Bytes GzipWriter::compress(std::span<std::uint8_t> bytes) {
+  return pack(crc32_gzip_refl(0, bytes.data(), bytes.size()), std::int64_t{std::ssize(bytes)},
+              deflate_stripe(bytes, false));
+}
+
+void GzipWriter::append(std::span<const std::byte> compressed) {
+  if (!waiting_.empty()) deflate(false);
+  Unpacker parts(compressed);
+  const auto checksum = parts.take<std::uint32_t>();
+  const auto length = parts.take<std::int64_t>();
+  const std::span<const std::byte> stripe = parts.view();
+  file_.write(stripe.data(), stripe.size());
+  checksum_ = crc32_combine(checksum_, checksum, length);
+  length_ += length;
 }
 
 void GzipWriter::finish() {

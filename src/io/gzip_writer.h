@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "io/file_writer.h"
+#include "io/packet.h"
 
 namespace smalti {
 
@@ -17,6 +19,11 @@ class GzipWriter {
 
   void write(const void* bytes, std::size_t count);
   void finish();
+
+  /// Compresses bytes for append(), on any thread or machine. The file then depends on these
+  /// pieces.
+  static Bytes compress(std::span<std::uint8_t> bytes);
+  void append(std::span<const std::byte> compressed);
 
  private:
   void deflate(bool last);

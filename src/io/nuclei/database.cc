@@ -1,6 +1,7 @@
 #include "io/nuclei/database.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 #include <limits>
@@ -92,6 +93,13 @@ double Statement::number(int column) const {
 std::string Statement::text(int column) const {
   const unsigned char* value = sqlite3_column_text(handle_.get(), column);
   return value != nullptr ? reinterpret_cast<const char*>(value) : "";
+}
+
+std::string insert_sql(const std::string& table, int columns, int rows) {
+  const std::string row = fmt::format("({})", fmt::join(std::vector(columns, '?'), ","));
+  // OR FAIL spares the journal that could undo half a statement.
+  return fmt::format("INSERT OR FAIL INTO {} VALUES {}", table,
+                     fmt::join(std::vector(rows, row), ","));
 }
 
 }  // namespace smalti

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -70,6 +71,41 @@ class Statement {
   const Database& database_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
   int bound_ = 0;
+};
+
+std::string insert_sql(const std::string& table, int columns, int rows);
+
+/// Inserts rows of numbers many at a time, in about half the time that a statement for each takes.
+template <class Value>
+class Inserter {
+ public:
+  /// `table` is as INSERT INTO wants it, such as "t (a, b)". The database must outlive it.
+  Inserter(Database& database, const std::string& table, int columns)
+      : columns_(columns),
+        one_(database, insert_sql(table, columns, 1)),
+        many_(database, insert_sql(table, columns, kRows)) {}
+
+  /// The next value, row by row.
+  void add(Value value) {
+    waiting_.push_back(value);
+    if (std::ssize(waiting_) == kRows * columns_) run(many_, kRows * columns_);
+  }
+  void finish() { run(one_, columns_); }
+
+ private:
+  static constexpr int kRows = 64;
+
+  void run(Statement& statement, int values) {
+    for (auto next = waiting_.begin(); next != waiting_.end(); statement.run()) {
+      for (int i = 0; i < values; ++i) statement.bind(*next++);
+    }
+    waiting_.clear();
+  }
+
+  int columns_;
+  Statement one_;
+  Statement many_;
+  std::vector<Value> waiting_;
 };
 
 }  // namespace smalti

@@ -10,13 +10,13 @@
 namespace smalti {
 namespace {
 
-/// Makes the tables and fills the small ones. Returns the statement that inserts a nucleus.
+/// Makes the tables and fills the small ones. Returns where a nucleus's fields go.
 std::string start(Database& database, const NucleiSource& source) {
   std::string columns;
-  std::string parameters;
+  std::string names;
   for (const NucleusField& field : kNucleusFields) {
     columns += fmt::format(", {} REAL NOT NULL", field.name);
-    parameters += ", ?";
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", field.name);
   }
   // The caller discards an unfinished file and flushes a finished one, so it needs no journal.
   database.execute(fmt::format(
@@ -34,7 +34,7 @@ std::string start(Database& database, const NucleiSource& source) {
            Integer{source.plain_image});
   Statement option(database, "INSERT INTO options VALUES (?, ?)");
   for (const auto& [name, value] : source.options) option.run(name, value);
-  return fmt::format("INSERT INTO nuclei VALUES (NULL{})", parameters);
+  return fmt::format("nuclei ({})", names);
 }
 
 /// The ellipse's bounding box, out to whole pixels.
@@ -49,29 +49,42 @@ std::array<std::int32_t, 4> box_of(const Nucleus& n) {
           down(n.y + reach_y) + 1};
 }
 
+struct Entry {
+  Nucleus nucleus;
+  std::array<std::int32_t, 4> box{};
+};
+
+Entry entry_of(const Nucleus& nucleus) { return {nucleus, box_of(nucleus)}; }
+
 class DatabaseWriter : public NucleiWriter {
  public:
   DatabaseWriter(const std::filesystem::path& path, const NucleiSource& source)
       : database_(path, Database::Mode::kWrite),
-        insert_(database_, start(database_, source)),
+        table_(database_, start(database_, source), kNucleusFields.size()),
         index_(database_, "nuclei_index") {}
 
   void write(std::span<const Nucleus> nuclei) override {
-    for (const Nucleus& nucleus : nuclei) {
-      for (const NucleusField& field : kNucleusFields) insert_.bind(nucleus.*field.member);
-      insert_.run();
-      index_.add({++count_, box_of(nucleus)});
-    }
+    for (const Nucleus& nucleus : nuclei) add(entry_of(nucleus));
+  }
+
+  void append(std::span<const std::byte> packed) override {
+    for (const Entry& entry : unpack<std::vector<Entry>>(packed)) add(entry);
   }
 
   void finish() override {
+    table_.finish();
     index_.finish();
     database_.execute("COMMIT");
   }
 
  private:
+  void add(const Entry& entry) {
+    for (const NucleusField& field : kNucleusFields) table_.add(entry.nucleus.*field.member);
+    index_.add({++count_, entry.box});
+  }
+
   Database database_;
-  Statement insert_;
+  Inserter<double> table_;
   PackedRtree index_;
   std::int64_t count_ = 0;
 };
@@ -81,6 +94,12 @@ class DatabaseWriter : public NucleiWriter {
 std::unique_ptr<NucleiWriter> make_database_writer(const std::filesystem::path& path,
                                                    const NucleiSource& source) {
   return std::make_unique<DatabaseWriter>(path, source);
+}
+
+Bytes pack_database(std::span<const Nucleus> nuclei) {
+  std::vector<Entry> entries(nuclei.size());
+  std::ranges::transform(nuclei, entries.begin(), entry_of);
+  return pack(entries);
 }
 
 }  // namespace smalti

@@ -56,8 +56,8 @@ PackedRtree::PackedRtree(Database& database, const std::string& name)
     : node_bytes_(create(database, name)),
       capacity_((node_bytes_ - kHeadBytes) / kEntryBytes),
       insert_node_(database, fmt::format("REPLACE INTO {}_node VALUES (?, ?)", name)),
-      insert_leaf_link_(database, fmt::format("INSERT INTO {}_rowid VALUES (?, ?)", name)),
-      insert_node_link_(database, fmt::format("INSERT INTO {}_parent VALUES (?, ?)", name)) {}
+      leaf_links_(database, name + "_rowid", 2),
+      node_links_(database, name + "_parent", 2) {}
 
 void PackedRtree::add(const Entry& entry) { add(entry, 0); }
 
@@ -72,6 +72,8 @@ void PackedRtree::finish() {
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     pack(level, level + 1 == levels_.size() && levels_[level].size() <= capacity_);
   }
+  leaf_links_.finish();
+  node_links_.finish();
 }
 
 void PackedRtree::pack(std::size_t level, bool root) {
@@ -89,8 +91,11 @@ void PackedRtree::pack(std::size_t level, bool root) {
   }
   entries.clear();
   std::ranges::sort(links, {}, [](const auto& link) { return link.first; });
-  Statement& insert = level == 0 ? insert_leaf_link_ : insert_node_link_;
-  for (const auto& [child, node] : links) insert.run(child, node);
+  Inserter<std::int64_t>& table = level == 0 ? leaf_links_ : node_links_;
+  for (const auto& [child, node] : links) {
+    table.add(child);
+    table.add(node);
+  }
 }
 
 Entry PackedRtree::write_node(std::span<const Entry> entries, std::int64_t id, int depth) {

@@ -36,8 +36,8 @@ class PackedRtree {
   std::size_t node_bytes_;
   std::size_t capacity_;
   Statement insert_node_;
-  Statement insert_leaf_link_;
-  Statement insert_node_link_;
+  Inserter<std::int64_t> leaf_links_;
+  Inserter<std::int64_t> node_links_;
   /// The entries that wait for a node, by level from the leaves up.
   std::deque<std::vector<Entry>> levels_{1};
   /// The root is 1.

@@ -75,7 +75,15 @@ class TextWriter : public NucleiWriter {
     }
   }
 
+  void append(std::span<const std::byte> packed) override {
+    separate();
+    emit({reinterpret_cast<const char*>(packed.data()), packed.size()});
+  }
+
   void finish() override { emit(format_.tail); }
+
+  /// For records that come without their first separator.
+  void separate() { emit(format_.separator.substr(std::exchange(skip_, 0))); }
 
  private:
   void emit(std::string_view text) {
@@ -97,6 +105,12 @@ class TextFileWriter : public NucleiWriter {
         text_([this](std::string_view text) { put(text); }, std::move(format)) {}
 
   void write(std::span<const Nucleus> nuclei) override { text_.write(nuclei); }
+
+  void append(std::span<const std::byte> packed) override {
+    if (!gzip_) return text_.append(packed);
+    text_.separate();
+    gzip_->append(packed);
+  }
 
   void finish() override {
     text_.finish();
@@ -167,13 +181,30 @@ TextFormat geojson_format(const NucleiSource& source) {
   return {R"({"type":"FeatureCollection","features":[)", record, ",", "\n]}\n"};
 }
 
-}  // namespace
-
-std::unique_ptr<NucleiWriter> make_csv_writer(const std::filesystem::path& path) {
+TextFormat csv_format() {
   TextFormat format{.record = put_row};
   for (const NucleusField& field : kNucleusFields) format.head.append(field.name).push_back(',');
   format.head.back() = '\n';
-  return std::make_unique<TextFileWriter>(path, std::move(format), false);
+  return format;
+}
+
+/// The writer adds the first separator, since only it knows if one is due.
+Bytes pack_text(std::span<const Nucleus> nuclei, const TextFormat& format, bool compressed) {
+  const auto room = std::make_unique_for_overwrite<char[]>(nuclei.size() * kLongestRecord);
+  char* end = room.get();
+  for (const Nucleus& nucleus : nuclei) end = format.record(end, nucleus);
+  const std::span text(room.get() + format.separator.size(), end);
+  if (compressed) {
+    return GzipWriter::compress({reinterpret_cast<std::uint8_t*>(text.data()), text.size()});
+  }
+  const std::span<const std::byte> bytes = std::as_bytes(text);
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+std::unique_ptr<NucleiWriter> make_csv_writer(const std::filesystem::path& path) {
+  return std::make_unique<TextFileWriter>(path, csv_format(), false);
 }
 
 std::unique_ptr<NucleiWriter> make_geojson_writer(const std::filesystem::path& path,
@@ -184,6 +215,12 @@ std::unique_ptr<NucleiWriter> make_geojson_writer(const std::filesystem::path& p
 std::unique_ptr<NucleiWriter> make_geojson_writer(const std::function<void(std::string_view)>& take,
                                                   const NucleiSource& source) {
   return std::make_unique<TextWriter>(take, geojson_format(source));
+}
+
+Bytes pack_csv(std::span<const Nucleus> nuclei) { return pack_text(nuclei, csv_format(), false); }
+
+Bytes pack_geojson(std::span<const Nucleus> nuclei, const NucleiSource& source, bool compressed) {
+  return pack_text(nuclei, geojson_format(source), compressed);
 }
 
 }  // namespace smalti

@@ -45,20 +45,22 @@ bool Grader::needs(const Rectangle& pixels) const {
   return normal_region_ && normal_region_->may_touch(pixels);
 }
 
-bool Grader::add(const Nucleus& nucleus, bool kept) {
-  if (kept) ++kept_;
-  if (options_.min_area && nucleus.area < *options_.min_area) return false;
+Grader::Role Grader::role_of(const Nucleus& nucleus, bool kept) const {
+  if (options_.min_area && nucleus.area < *options_.min_area) return Role::kNone;
   if (const std::optional<double> most = options_.max_elongation) {
     // From the eccentricity, which is that on the slide even if pixels are not square.
-    if (nucleus.eccentricity * nucleus.eccentricity > 1 - 1 / (*most * *most)) return false;
+    if (nucleus.eccentricity * nucleus.eccentricity > 1 - 1 / (*most * *most)) return Role::kNone;
   }
-  if (normal_region_ && normal_region_->contains(nucleus.x, nucleus.y)) {
-    normal_.add(nucleus.area);
-    return false;
-  }
-  if (!kept || (region_ && !region_->contains(nucleus.x, nucleus.y))) return false;
-  counted_.add(nucleus.area);
-  return true;
+  if (normal_region_ && normal_region_->contains(nucleus.x, nucleus.y)) return Role::kNormal;
+  if (!kept || (region_ && !region_->contains(nucleus.x, nucleus.y))) return Role::kNone;
+  return Role::kCounted;
+}
+
+void Grader::add(std::int64_t kept, std::span<const double> counted,
+                 std::span<const double> normal) {
+  kept_ += kept;
+  for (const double area : counted) counted_.add(area);
+  for (const double area : normal) normal_.add(area);
 }
 
 NucleiStatistics Grader::statistics() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "io/nuclei/region.h"
 #include "smalti/nuclei_statistics.h"
@@ -23,9 +24,13 @@ class Grader {
   /// Whether the normal region may reach into these pixels.
   bool needs(const Rectangle& pixels) const;
 
-  /// Takes every nucleus, rounded(), since those that are not `kept` for the outputs may still be
-  /// normal tissue. Returns whether it is counted.
-  bool add(const Nucleus& nucleus, bool kept);
+  enum class Role { kNone, kCounted, kNormal };
+  /// Ask it of every nucleus, rounded(), since those that are not `kept` for the outputs may still
+  /// be normal tissue.
+  Role role_of(const Nucleus& nucleus, bool kept) const;
+
+  /// How many more were kept, and the areas of those with each role.
+  void add(std::int64_t kept, std::span<const double> counted, std::span<const double> normal);
 
   NucleiStatistics statistics() const;
 

@@ -32,7 +32,7 @@ enum class Format { kCsv, kGeojson, kGeojsonGz, kDatabase, kLabels, kOverlay, kM
   throw InputError(fmt::format("cannot write {}: {}", output.string(), cause));
 }
 
-Format format_of(const fs::path& output) {
+std::optional<Format> format_by_name(const fs::path& output) {
   const std::string name = folded_name(output.filename());
   if (name.ends_with(".csv")) return Format::kCsv;
   if (name.ends_with(".geojson")) return Format::kGeojson;
@@ -41,6 +41,11 @@ Format format_of(const fs::path& output) {
   const std::optional<PhotoFormat> photo = photo_format_by_name(output);
   if (photo == PhotoFormat::kPng || photo == PhotoFormat::kTiff) return Format::kLabels;
   if (photo == PhotoFormat::kJpeg || photo == PhotoFormat::kWebp) return Format::kOverlay;
+  return std::nullopt;
+}
+
+Format format_of(const fs::path& output) {
+  if (const std::optional<Format> format = format_by_name(output)) return *format;
   refuse(output,
          "its extension must be .csv, .geojson, .geojson.gz or .sqlite, or for a plain image "
          ".png, .tif, .jpg or .webp");
@@ -74,6 +79,17 @@ void check(const Output& output, const NucleiSource& source) {
   }
 }
 
+/// What the statistics and the map need of some nuclei.
+struct Measures {
+  std::int64_t kept = 0;
+  std::vector<double> counted;  // Areas, as is `normal`.
+  std::vector<double> normal;
+  /// Of the counted, if there is a map.
+  std::vector<Region::Point> centres;
+};
+
+auto fields(Measures& m) { return std::tie(m.kept, m.counted, m.normal, m.centres); }
+
 std::vector<fs::path> with(std::vector<fs::path> paths, std::initializer_list<fs::path> more) {
   paths.insert(paths.end(), more);
   return paths;
@@ -83,9 +99,8 @@ std::vector<fs::path> with(std::vector<fs::path> paths, std::initializer_list<fs
 std::vector<std::string> region_warnings(const NucleiResultOptions& options,
                                          const std::vector<std::string>& earlier) {
   std::vector<std::string> warnings;
-  for (const std::string& path :
-       {options.region, options.grade.region, options.grade.normal_region}) {
-    if (path.empty() || earlier.empty() || earlier == std::vector{fs::absolute(path).string()}) {
+  for (const std::string path : regions_of(options)) {
+    if (earlier.empty() || earlier == std::vector{fs::absolute(path).string()}) {
       continue;
     }
     warnings.push_back(
@@ -105,13 +120,15 @@ struct ResultSink::State {
         files(options.force, with(inputs, {source.slide, options.region, options.grade.region,
                                            options.grade.normal_region})) {}
 
-  void declare(const fs::path& path, Format format) {
+  void declare(const fs::path& path, Format format, Task task) {
     Output& output = outputs.emplace_back();
     output.path = path;
     output.format = format;
+    keeps_all = keeps_all || output.needs_image();
+    has_map = has_map || format == Format::kMap;
+    if (task == Task::kPack) return;
     check(output, source);
     files.declare(path);
-    keeps_all = keeps_all || output.needs_image();
   }
 
   void open() {
@@ -128,6 +145,38 @@ struct ResultSink::State {
                           ? make_database_writer(path, source)
                           : make_geojson_writer(path, source, output.format == Format::kGeojsonGz);
       writers.push_back(output.writer.get());
+    }
+  }
+
+  /// Adds the nuclei that the outputs get to `kept`, rounded.
+  Measures sort_out(std::span<const Nucleus> nuclei, std::vector<Nucleus>& kept) const {
+    Measures measures;
+    measures.counted.reserve(nuclei.size());
+    for (const Nucleus& exact : nuclei) {
+      if (!is_valid(exact)) {
+        throw Error(fmt::format("the nucleus at ({}, {}) has a value that no nucleus has", exact.x,
+                                exact.y));
+      }
+      const Nucleus nucleus = rounded(exact);
+      const bool inside = !region || region->contains(nucleus.x, nucleus.y);
+      if (inside) {
+        kept.push_back(nucleus);
+        ++measures.kept;
+      }
+      const Grader::Role role = grader.role_of(nucleus, inside);
+      if (role == Grader::Role::kNormal) measures.normal.push_back(nucleus.area);
+      if (role != Grader::Role::kCounted) continue;
+      measures.counted.push_back(nucleus.area);
+      if (has_map) measures.centres.push_back({nucleus.x, nucleus.y});
+    }
+    return measures;
+  }
+
+  void count(const Measures& measures) {
+    grader.add(measures.kept, measures.counted, measures.normal);
+    for (std::size_t i = 0; map && i < measures.centres.size(); ++i) {
+      map->add(
+          {.x = measures.centres[i].x, .y = measures.centres[i].y, .area = measures.counted[i]});
     }
   }
 
@@ -157,6 +206,7 @@ struct ResultSink::State {
   OutputFiles files;
   std::list<Output> outputs;
   std::vector<NucleiWriter*> writers;
+  bool has_map = false;
   std::optional<EnlargedMap> map;
   bool opened = false;
   std::vector<Nucleus> batch;
@@ -168,7 +218,7 @@ struct ResultSink::State {
 };
 
 ResultSink::ResultSink(const NucleiResultOptions& options, NucleiSource source,
-                       const std::vector<fs::path>& other_inputs) {
+                       const std::vector<fs::path>& other_inputs, Task task) {
   const std::vector<std::string> earlier = source.values_of("region");
   if (!options.region.empty()) {
     const std::pair<std::string, std::string> entry("region", fs::absolute(options.region));
@@ -177,9 +227,10 @@ ResultSink::ResultSink(const NucleiResultOptions& options, NucleiSource source,
   state_ = std::make_unique<State>(options, std::move(source), other_inputs);
   state_->earlier_regions = earlier;
   state_->warnings = region_warnings(options, earlier);
-  for (const std::string& output : options.outputs) state_->declare(output, format_of(output));
-  if (!options.overlay.empty()) state_->declare(options.overlay, Format::kOverlay);
-  if (!options.map.empty()) state_->declare(options.map, Format::kMap);
+  for (const std::string& output : options.outputs)
+    state_->declare(output, format_of(output), task);
+  if (!options.overlay.empty()) state_->declare(options.overlay, Format::kOverlay, task);
+  if (!options.map.empty()) state_->declare(options.map, Format::kMap, task);
 }
 
 ResultSink::~ResultSink() = default;
@@ -192,17 +243,44 @@ bool ResultSink::wants(const Rectangle& pixels) const {
 void ResultSink::add(std::span<const Nucleus> nuclei) {
   State& state = *state_;
   state.open();
-  for (const Nucleus& exact : nuclei) {
-    if (!is_valid(exact)) {
-      throw Error(
-          fmt::format("the nucleus at ({}, {}) has a value that no nucleus has", exact.x, exact.y));
-    }
-    const Nucleus nucleus = rounded(exact);
-    const bool kept = !state.region || state.region->contains(nucleus.x, nucleus.y);
-    if (state.grader.add(nucleus, kept) && state.map) state.map->add(nucleus);
-    if (kept) state.batch.push_back(nucleus);
-    if (state.batch.size() == kBatch) state.flush();
+  while (!nuclei.empty()) {
+    const auto some = nuclei.first(std::min(nuclei.size(), kBatch));
+    nuclei = nuclei.subspan(some.size());
+    state.count(state.sort_out(some, state.batch));
+    if (state.batch.size() >= kBatch) state.flush();
   }
+}
+
+Bytes ResultSink::pack(std::span<const Nucleus> nuclei) const {
+  const State& state = *state_;
+  std::vector<Nucleus> kept;
+  kept.reserve(nuclei.size());
+  Bytes parcel = smalti::pack(state.sort_out(nuclei, kept));
+  if (kept.empty()) return parcel;
+  if (state.keeps_all) pack_into(parcel, kept);
+  for (const Output& output : state.outputs) {
+    const Format format = output.format;
+    if (output.needs_image() || format == Format::kMap) continue;
+    pack_into(parcel, format == Format::kCsv ? pack_csv(kept)
+                      : format == Format::kDatabase
+                          ? pack_database(kept)
+                          : pack_geojson(kept, state.source, format == Format::kGeojsonGz));
+  }
+  return parcel;
+}
+
+void ResultSink::append(std::span<const std::byte> parcel) {
+  State& state = *state_;
+  state.open();
+  state.flush();
+  Unpacker parts(parcel);
+  const auto measures = parts.take<Measures>();
+  state.count(measures);
+  if (measures.kept == 0) return;
+  if (state.keeps_all) {
+    std::ranges::copy(parts.take<std::vector<Nucleus>>(), std::back_inserter(state.all));
+  }
+  for (NucleiWriter* writer : state.writers) writer->append(parts.view());
 }
 
 NucleiStatistics ResultSink::finish() {
@@ -217,5 +295,21 @@ NucleiStatistics ResultSink::finish() {
   state.files.commit();
   return statistics;
 }
+
+std::vector<std::string> paths_of(const NucleiResultOptions& options) {
+  std::vector<std::string> paths = options.outputs;
+  for (const std::string& picture : {options.overlay, options.map}) {
+    if (!picture.empty()) paths.push_back(picture);
+  }
+  return paths;
+}
+
+std::vector<fs::path> regions_of(const NucleiResultOptions& options) {
+  std::vector<fs::path> paths{options.region, options.grade.region, options.grade.normal_region};
+  std::erase(paths, fs::path());
+  return paths;
+}
+
+bool is_result_name(const fs::path& path) { return format_by_name(path).has_value(); }
 
 }  // namespace smalti
