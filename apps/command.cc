@@ -83,13 +83,15 @@ void print(const Summary& summary, bool json, bool quiet) {
 }  // namespace
 
 int Command::run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const {
+  const auto speaks = [&] { return company == nullptr || company->speaks(); };
   const auto fail = [&](std::string_view message, int status) {
-    std::fputs(fmt::format("{}: {}\n", name, message).c_str(), stderr);
+    if (speaks()) std::fputs(fmt::format("{}: {}\n", name, message).c_str(), stderr);
     return status;
   };
   Context context;
   bool json = false;
   bool quiet = false;
+  std::string help;
   CLI::App app(purpose, name);
   try {
     for (const Operand& operand : operands) {
@@ -109,28 +111,41 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     app.add_flag("--json", json, "Print the summary as JSON");
     app.add_flag("--quiet", quiet, "Print no progress and no summary, only warnings and errors");
     app.get_formatter()->column_width(34);
-    app.parse(reversed_arguments(argc, argv));
 
     tune_libraries();
     cancel_on_signals();
     context.cancel = &cancel_requested;
+    const auto parse = [&] {
+      try {
+        app.parse(reversed_arguments(argc, argv));
+      } catch (const CLI::Success&) {
+        help = app.help();
+      } catch (const CLI::ParseError& error) {
+        throw InputError(fmt::format("{}\nSee '{} --help'.", error.what(), name));
+      }
+    };
+    company != nullptr ? company->join(parse, context) : parse();
+    if (!help.empty()) return speaks() && std::fputs(help.c_str(), stdout) < 0 ? kFailure : 0;
+
     Summary summary;
     {
-      ProgressBar bar;
-      if (!quiet && isatty(STDERR_FILENO) != 0) context.progress = std::ref(bar);
+      const ProgressBar::Style style = quiet || !speaks()           ? ProgressBar::Style::kNone
+                                       : isatty(STDERR_FILENO) != 0 ? ProgressBar::Style::kBar
+                                       : company != nullptr         ? company->progress_style()
+                                                                    : ProgressBar::Style::kNone;
+      ProgressBar bar(style);
+      if (style != ProgressBar::Style::kNone) context.progress = std::ref(bar);
       summary = job(context);
     }
+    if (!speaks()) return 0;
     for (const std::string& failure : summary.failures) fail(failure, kBadInput);
     print(summary, json, quiet);
     return summary.failures.empty() ? 0 : kBadInput;
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    return fail(fmt::format("{}\nSee '{} --help'.", error.what(), name), kBadInput);
   } catch (const InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const Cancelled& error) {
     fail(error.what(), kFailure);
+    if (company != nullptr) company->leave();
     // Dying of the signal, rather than exiting, is what stops a shell's loop too.
     std::raise(received_signal);
     return kFailure;

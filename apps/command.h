@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "progress_bar.h"
 #include "smalti/context.h"
 
 namespace smalti {
@@ -31,6 +32,19 @@ struct Summary {  // NOLINT(bugprone-exception-escape): it is Json that allocate
   bool stdout_taken = false;
 };
 
+/// For a process that a launcher may have started as one of several, of which one prints for all.
+class Company {
+ public:
+  virtual ~Company() = default;
+  /// Joins the others, has `parse` fill in the context, and adapts it to this process's place.
+  virtual void join(const std::function<void()>& parse, Context& context) = 0;
+  virtual bool speaks() const = 0;
+  /// For a stderr that is no terminal.
+  virtual ProgressBar::Style progress_style() const = 0;
+  /// Called if the process is about to die of a signal, with no destructor run.
+  virtual void leave() = 0;
+};
+
 struct Command {
   struct Operand {
     std::string name;
@@ -47,6 +61,7 @@ struct Command {
   std::vector<OptionTable> options;
   std::vector<std::string> required;  ///< Names of options.
   bool takes_device = false;
+  Company* company = nullptr;
 
   /// Parses the arguments into the operands and options, runs the job, and returns the exit status.
   int run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const;

@@ -1,15 +1,21 @@
-// A one-line progress bar on stderr, which must be a terminal.
+// Progress on stderr.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "core/execution.h"
 
 namespace smalti {
 
 /// Serves as Context::progress. The line is erased when the bar is destroyed.
 class ProgressBar {
  public:
-  ProgressBar() = default;
+  /// A bar of one line needs a terminal. Plain lines, some seconds apart, suit a log.
+  enum class Style : std::uint8_t { kNone, kBar, kLines };
+
+  explicit ProgressBar(Style style) : style_(style) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -17,7 +23,9 @@ class ProgressBar {
   void operator()(std::string_view stage, double done);
 
  private:
+  Style style_;
   std::string line_;
+  Stopwatch since_last_line_;
 };
 
 }  // namespace smalti

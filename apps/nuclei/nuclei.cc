@@ -1,21 +1,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "command.h"
+#include "ranks.h"
 #include "smalti/error.h"
-#include "smalti/nuclei_files.h"
 #include "statistics_summary.h"
+#include "workflows/cluster/agreement.h"
+#include "workflows/nuclei/folder_job.h"
+#include "workflows/nuclei_results/result_sink.h"
 
 namespace smalti {
 namespace {
-
-std::vector<std::string> paths_of(const NucleiResultOptions& results) {
-  std::vector<std::string> paths = results.outputs;
-  for (const std::string& picture : {results.overlay, results.map}) {
-    if (!picture.empty()) paths.push_back(picture);
-  }
-  return paths;
-}
 
 /// Has an option's name noted if it is given.
 void watch(Option& option, std::vector<std::string>& given) {
@@ -25,11 +22,45 @@ void watch(Option& option, std::vector<std::string>& given) {
   };
 }
 
-Summary detect(const NucleiFiles& files, const NucleiOptions& options, const Context& context) {
-  if (paths_of(files.results).empty()) {
-    throw InputError("--output is required: a .csv, .geojson, .geojson.gz or .sqlite");
+void add_outputs(const NucleiFiles& files, Summary& summary) {
+  const std::vector<std::string> paths = paths_of(files.results);
+  summary.json["outputs"] = paths;
+  summary.json["warnings"] = summary.warnings;
+  if (!paths.empty()) summary.text += fmt::format("Wrote {}.\n", fmt::join(paths, ", "));
+}
+
+void add_ranks(const std::vector<nuclei::RankReport>& ranks, Summary& summary) {
+  if (ranks.empty()) return;
+  std::set<std::string> hosts;
+  int threads = 0;
+  for (const nuclei::RankReport& rank : ranks) {
+    hosts.insert(rank.host);
+    threads += rank.threads;
+    summary.json["ranks"].push_back({{"host", rank.host},
+                                     {"device", rank.device},
+                                     {"threads", rank.threads},
+                                     {"tiles", rank.tiles},
+                                     {"bands", rank.bands},
+                                     {"processor_seconds",
+                                      {{"search", rank.seconds.search},
+                                       {"competition", rank.seconds.competition},
+                                       {"formatting", rank.seconds.formatting},
+                                       {"writing", rank.seconds.writing},
+                                       {"all", rank.seconds.all}}},
+                                     {"bytes_sent",
+                                      {{"candidates", rank.bytes.candidates},
+                                       {"borders", rank.bytes.borders},
+                                       {"finished_tiles", rank.bytes.finished_tiles},
+                                       {"results", rank.bytes.results},
+                                       {"all", rank.bytes.all}}},
+                                     {"peak_memory", rank.peak_memory}});
   }
-  const NucleiReport report = nuclei_files(files, options, context);
+  summary.text += fmt::format("  shared    by {} ranks with {} threads in all, on {} host{}\n",
+                              ranks.size(), threads, hosts.size(), hosts.size() == 1 ? "" : "s");
+}
+
+Summary describe(const NucleiFiles& files, const NucleiReport& report,
+                 const std::vector<nuclei::RankReport>& ranks = {}) {
   Summary summary{.json = {{"format", report.format},
                            {"width", report.width},
                            {"height", report.height},
@@ -45,13 +76,48 @@ Summary detect(const NucleiFiles& files, const NucleiOptions& options, const Con
                   .warnings = report.warnings};
   summary.text = fmt::format(
       "{}: {}, {} x {} pixels of {:.4g} um\n"
-      "  searched  {:.3g} mm^2 in {:.2f} s on {}; {} tiles{}\n"
-      "  settled   iteration {}, the last, changed {:.2f}% of the ellipses\n",
+      "  searched  {:.3g} mm^2 in {:.2f} s on {}; {} tiles{}\n",
       files.slide, report.format, report.width, report.height, report.mpp, report.tissue_area,
       report.seconds, report.device, report.tiles,
-      report.resumed_tiles > 0 ? fmt::format(", {} from an earlier run", report.resumed_tiles) : "",
-      report.summary.iterations, 100 * report.summary.last_change);
+      report.resumed_tiles > 0 ? fmt::format(", {} from an earlier run", report.resumed_tiles)
+                               : "");
+  add_ranks(ranks, summary);
+  summary.text +=
+      fmt::format("  settled   iteration {}, the last, changed {:.2f}% of the ellipses\n",
+                  report.summary.iterations, 100 * report.summary.last_change);
   add_statistics(report.statistics, files.results.grade, summary);
+  add_outputs(files, summary);
+  return summary;
+}
+
+Summary describe(const NucleiFiles& files, const nuclei::FolderReport& report) {
+  Summary summary{.json = {{"slides", Json::array()}}, .failures = report.failures};
+  for (const nuclei::FolderReport::Slide& slide : report.slides) {
+    const std::string& path = slide.files.slide;
+    Summary one = describe(slide.files, slide.report);
+    Json& entry = summary.json["slides"].emplace_back(
+        Json{{"slide", path}, {"from_earlier_run", slide.earlier}});
+    entry.update(one.json);
+    const auto about = [&](const std::string& text) { return fmt::format("{}: {}", path, text); };
+    std::ranges::transform(one.warnings, std::back_inserter(summary.warnings), about);
+    std::ranges::transform(one.failures, std::back_inserter(summary.failures), about);
+    const NucleiStatistics& found = slide.report.statistics;
+    summary.text += fmt::format(
+        "{}: {} nuclei in {:.3g} mm^2{}{}{}\n", path, found.nuclei, slide.report.tissue_area,
+        found.sizes ? fmt::format(", median {:.1f} um^2", found.sizes->median) : "",
+        found.grade ? fmt::format(", grade {} by nuclear size alone", found.grade->grade) : "",
+        slide.earlier ? ", from an earlier run" : "");
+  }
+  summary.json["failures"] = summary.failures;
+  summary.json["skipped"] = report.skipped;
+  summary.json["seconds"] = report.seconds;
+  if (!report.skipped.empty()) {
+    summary.text += fmt::format("Skipped {} with no slide's name, such as {}.\n",
+                                report.skipped.size(), report.skipped.front());
+  }
+  summary.text += fmt::format("{} of {} slides are done, in {:.2f} s.\n", report.slides.size(),
+                              report.slides.size() + report.failures.size(), report.seconds);
+  add_outputs(files, summary);
   return summary;
 }
 
@@ -64,6 +130,50 @@ Summary convert(const NucleiFiles& files, const std::vector<std::string>& detect
   Summary summary{.text = fmt::format("{}: an earlier result\n", files.slide)};
   add_statistics(convert_nuclei_result(files.slide, files.results, context), files.results.grade,
                  summary);
+  add_outputs(files, summary);
+  return summary;
+}
+
+struct Job {
+  NucleiFiles files;
+  NucleiOptions options;
+  nuclei::FolderOptions folder;
+  std::vector<std::string> detection_options;
+};
+
+Summary run(Job& job, cluster::Team& team, const Context& context) {
+  const NucleiFiles& files = job.files;
+  if (context.device != "cpu") job.detection_options.emplace_back("--device");
+  bool is_folder = false;
+  std::optional<Summary> converted;
+  team.together(context, [&](const Context& shared) {
+    is_folder = nuclei::is_slide_folder(files);
+    const bool is_result = !is_folder && is_nuclei_result(files.slide);
+    if (team.size() > 1) {
+      std::vector<std::string> facts = nuclei::facts_of(files, job.options);
+      facts.push_back(is_folder ? "a folder of slides" : is_result ? "a result" : "no folder");
+      facts.push_back(is_folder ? files.slide : "");
+      facts.push_back(fmt::format("--format '{}'", job.folder.format));
+      cluster::require_same_facts(team, facts);
+    }
+    if (!is_folder && !job.folder.format.empty()) {
+      throw InputError("--format is for a folder of slides; here the output's extension picks it");
+    }
+    if (is_result) {
+      converted = team.leads() ? convert(files, job.detection_options, shared) : Summary();
+    } else if (paths_of(files.results).empty()) {
+      throw InputError(fmt::format("--output is required: {}",
+                                   is_folder
+                                       ? "a folder for the results, or a file for one DICOM slide's"
+                                       : "a .csv, .geojson, .geojson.gz or .sqlite"));
+    }
+  });
+  if (converted) return *converted;
+  if (is_folder) return describe(files, run_folder(team, files, job.folder, job.options, context));
+  const nuclei::SlideReport report = nuclei::run_slide(team, files, job.options, context);
+  Summary summary = describe(files, report, report.ranks);
+  summary.json["prepare_seconds"] = report.prepare_seconds;
+  summary.json["finish_seconds"] = report.finish_seconds;
   return summary;
 }
 
@@ -72,31 +182,26 @@ Summary convert(const NucleiFiles& files, const std::vector<std::string>& detect
 
 int main(int argc, char** argv) {
   using namespace smalti;
-  NucleiFiles files;
-  NucleiOptions options;
+  Job job;
+  Ranks ranks(argv);
   Command command{
       .name = "smalti nuclei",
       .purpose =
           "Finds every nucleus of an H&E slide or picture, as an ellipse. After an interruption, "
-          "the same\ncommand goes on where it stopped. For research, not for diagnosis.",
-      .operands = {{"SLIDE", "A slide, a plain image, or a .sqlite result to convert or grade",
-                    files.slide}},
-      .options = {option_table(files), option_table(options)},
-      .takes_device = true};
-  std::vector<std::string> detection_options;
+          "the same\ncommand goes on where it stopped. Under mpirun or srun, the ranks share the "
+          "work. For a folder of\nslides, each output is a folder. For research, not for "
+          "diagnosis.",
+      .operands = {{"SLIDE",
+                    "A slide, a plain image, a folder of them, or a .sqlite result to convert or "
+                    "grade",
+                    job.files.slide}},
+      .options = {option_table(job.files), option_table(job.folder), option_table(job.options)},
+      .takes_device = true,
+      .company = &ranks};
   for (Option& option : command.options.front()) {
-    if (option.name == "mpp") watch(option, detection_options);
+    if (option.name == "mpp") watch(option, job.detection_options);
   }
-  for (Option& option : command.options.back()) watch(option, detection_options);
-
-  return command.run(argc, argv, [&](const Context& context) {
-    if (context.device != "cpu") detection_options.emplace_back("--device");
-    Summary summary = is_nuclei_result(files.slide) ? convert(files, detection_options, context)
-                                                    : detect(files, options, context);
-    const std::vector<std::string> paths = paths_of(files.results);
-    summary.json["outputs"] = paths;
-    summary.json["warnings"] = summary.warnings;
-    if (!paths.empty()) summary.text += fmt::format("Wrote {}.\n", fmt::join(paths, ", "));
-    return summary;
-  });
+  for (Option& option : command.options.back()) watch(option, job.detection_options);
+  return command.run(argc, argv,
+                     [&](const Context& context) { return run(job, ranks.team(), context); });
 }

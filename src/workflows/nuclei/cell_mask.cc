@@ -25,6 +25,21 @@ CellMask::CellMask(const CellGrid& grid, const Rectangle& cells, bool value)
       cells_(cells),
       set_(static_cast<std::size_t>(cells.width) * cells.height, value) {}
 
+std::vector<std::byte> CellMask::bits() const {
+  std::vector<std::byte> bits((set_.size() + 7) / 8);
+  for (std::size_t i = 0; i < set_.size(); ++i) bits[i / 8] |= std::byte{set_[i]} << i % 8;
+  return bits;
+}
+
+void CellMask::include(std::span<const std::byte> bits) {
+  for (std::size_t first = 0; first < set_.size(); first += 8) {
+    std::size_t i = first;
+    for (auto rest = std::to_integer<int>(bits[first / 8]); rest != 0; rest >>= 1) {
+      set_[i++] |= rest & 1;
+    }
+  }
+}
+
 bool CellMask::any_in(const Rectangle& pixels) const {
   const Rectangle cells = grid_.under(pixels);
   for (int row = cells.y; row < cells.y + cells.height; ++row) {

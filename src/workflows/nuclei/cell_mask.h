@@ -37,6 +37,11 @@ class CellMask {
   std::uint8_t& operator()(int column, int row) { return set_[index(column, row)]; }
   std::span<const std::uint8_t> values() const { return set_; }
 
+  /// A bit for each cell.
+  std::vector<std::byte> bits() const;
+  /// Sets the cells that are set in the bits() of a mask like this one.
+  void include(std::span<const std::byte> bits);
+
   /// The point is in working pixels.
   bool at(double x, double y) const {
     return set_[index(grid_.column_at(x), grid_.row_at(y))] != 0;

@@ -9,11 +9,11 @@
 
 namespace smalti::nuclei {
 
-/// Differs once any of the slide's files has been written to or replaced, even by one of the same
-/// size and date. It is the same on all machines that mount the files.
-std::string slide_identity(const slide::Slide& slide);
+/// It changes whenever the same slide and detector may give other tiles.
+std::string search_version();
 
 /// Names all that a tile's result depends on. Threads and outputs have no part in it.
+/// `identity` is that of the slide's files.
 std::string job_key(const std::string& identity, const Detector& detector,
                     const slide::Layer& layer, const CellMask& region, const CellMask& tissue);
 

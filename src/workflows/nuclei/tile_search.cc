@@ -1,7 +1,10 @@
 #include "workflows/nuclei/tile_search.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
+
+#include "smalti/error.h"
 
 namespace smalti::nuclei {
 namespace {
@@ -31,6 +34,24 @@ std::int64_t pixels_in(const Rectangle& part) { return std::int64_t{part.width} 
 
 }  // namespace
 
+std::vector<std::byte> encode(const TileResult& result) {
+  std::vector<std::byte> bytes = to_bytes(result.candidates);
+  const auto area = std::as_bytes(std::span(&result.area, 1));
+  bytes.insert(bytes.end(), area.begin(), area.end());
+  return bytes;
+}
+
+TileResult decode(std::span<const std::byte> bytes) {
+  TileResult result;
+  auto candidates = bytes.size() < sizeof result.area
+                        ? std::nullopt
+                        : from_bytes(bytes.first(bytes.size() - sizeof result.area));
+  if (!candidates) throw Error("a finished tile is not in this version's form");
+  result.candidates = std::move(*candidates);
+  std::memcpy(&result.area, bytes.last(sizeof result.area).data(), sizeof result.area);
+  return result;
+}
+
 slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame) {
   const double most = kCoarser * std::min(frame.scale_x, frame.scale_y);
   // A stored level of the right size has been compressed at that size, which costs up to a tenth
@@ -48,7 +69,7 @@ TileSearch::TileSearch(const Detector& detector, const slide::Layer& layer, Cell
       region_(std::move(region)),
       tissue_(std::move(tissue)),
       cells_(fine_cells(detector.frame(), layer)),
-      reader_(layer) {}
+      layer_(layer) {}
 
 Rectangle TileSearch::reach(std::size_t part) const {
   return slide::grown(part_detector_.grid().tile(part), kFarthestStray);
@@ -115,13 +136,25 @@ std::vector<std::size_t> TileSearch::tiles() const {
   return found;
 }
 
-void TileSearch::expect(std::size_t tile) { reader_.expect(window(tile, parts_of(tile))); }
+double TileSearch::work_of(std::size_t tile) const {
+  std::int64_t pixels = 0;
+  for (const std::size_t part : parts_of(tile))
+    pixels += pixels_in(part_detector_.grid().tile(part));
+  return static_cast<double>(pixels) / detector_.grid().side() / detector_.grid().side();
+}
 
-TileResult TileSearch::search(std::size_t tile) {
+std::unique_ptr<slide::WindowReader> TileSearch::reader_for(
+    std::span<const std::size_t> tiles) const {
+  auto reader = std::make_unique<slide::WindowReader>(layer_);
+  for (const std::size_t tile : tiles) reader->expect(window(tile, parts_of(tile)));
+  return reader;
+}
+
+TileResult TileSearch::search(std::size_t tile, slide::WindowReader& reader) const {
   Parts parts = parts_of(tile);
   const Rectangle place = window(tile, parts);
   Picture pixels(place.width, place.height, 3);
-  reader_.read(place, pixels.view());
+  reader.read(place, pixels.view());
   const auto pixels_at = [&](const Rectangle& part) {
     return pixels.view().crop(slide::relative_to(place, part));
   };

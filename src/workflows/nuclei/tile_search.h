@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct TileResult {
   std::vector<Candidate> candidates;
 };
 
+/// As a TileStore keeps it.
+std::vector<std::byte> encode(const TileResult& result);
+TileResult decode(std::span<const std::byte> bytes);
+
 /// The layer that nuclei are found in.
 slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame);
 
@@ -34,11 +39,14 @@ class TileSearch {
   /// The tiles that may have candidates, in rising order.
   std::vector<std::size_t> tiles() const;
 
-  /// Announces one search() of this tile. Call it before any thread searches.
-  void expect(std::size_t tile);
+  /// The share of a tile that has to be searched.
+  double work_of(std::size_t tile) const;
+
+  /// For one search() of each of these tiles. It decodes what they share once.
+  std::unique_ptr<slide::WindowReader> reader_for(std::span<const std::size_t> tiles) const;
 
   /// Threads may call it at once.
-  TileResult search(std::size_t tile);
+  TileResult search(std::size_t tile, slide::WindowReader& reader) const;
 
  private:
   using Parts = std::vector<std::size_t>;
@@ -60,7 +68,7 @@ class TileSearch {
   CellMask region_;
   CellMask tissue_;
   ContrastCells cells_;
-  slide::WindowReader reader_;
+  slide::Layer layer_;
 };
 
 }  // namespace smalti::nuclei

@@ -1,7 +1,6 @@
 #include "workflows/nuclei/tile_store.h"
 
 #include <fmt/format.h>
-#include <isa-l/crc64.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,11 +12,13 @@
 
 #include "io/work_files.h"
 #include "smalti/error.h"
+#include "workflows/cluster/file_identity.h"
 
 namespace smalti::nuclei {
 namespace {
 
 namespace fs = std::filesystem;
+using cluster::checksum;
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -38,14 +39,9 @@ std::span<std::byte> bytes_of(T& value) {
 
 }  // namespace
 
-std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t before) {
-  return crc64_ecma_refl(before, reinterpret_cast<const unsigned char*>(bytes.data()),
-                         bytes.size());
-}
-
 fs::path store_path(const fs::path& output) { return named_after(output, ".", ".resume"); }
 
-TileStore::TileStore(fs::path path, const std::string& key) 
+TileStore::TileStore(fs::path path, const std::string& key)
     : path_(std::move(path)), file_(open_locked(path_)) {
   if (!file_) {
     refuse(path_, errno == EWOULDBLOCK ? "another job is writing the same output"

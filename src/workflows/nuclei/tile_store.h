@@ -72,7 +72,4 @@ class TileStore {
 /// The hidden file beside a job's first output.
 std::filesystem::path store_path(const std::filesystem::path& output);
 
-/// CRC-64, going on from that of the bytes before.
-std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t before = 0);
-
 }  // namespace smalti::nuclei

@@ -138,20 +138,23 @@ slide::Layer overview_layer(const slide::Slide& slide, const Frame& frame) {
 }
 
 CellMask find_tissue(const Frame& frame, const slide::Layer& overview, const CellMask& region,
-                     const Context& context) {
+                     cluster::Team& team, const Context& context) {
   const ContrastCells cells(frame, overview, kOverviewCell, kOverviewRange);
   const CellGrid& grid = cells.grid();
   const slide::TileGrid all_blocks{grid.columns, grid.rows, kOverviewBlock, kOverviewBlock};
-  slide::WindowReader reader(overview);
-  std::vector<Rectangle> blocks;
+  std::vector<Rectangle> all;
   for (int row = 0; row < all_blocks.rows(); ++row) {
     for (int column = 0; column < all_blocks.columns(); ++column) {
       const Rectangle block = all_blocks.visible(column, row);
-      if (!region.any_in(pixels_of(grid, grown(block, 1)))) continue;
-      blocks.push_back(block);
-      reader.expect(cells.source(block));
+      if (region.any_in(pixels_of(grid, grown(block, 1)))) all.push_back(block);
     }
   }
+  const auto start = [&](std::size_t rank) {
+    return all.begin() + all.size() * rank / team.size();
+  };
+  const std::span blocks(start(team.rank()), start(team.rank() + 1));
+  slide::WindowReader reader(overview);
+  for (const Rectangle& block : blocks) reader.expect(cells.source(block));
 
   CellMask tissue(grid, grid.all(), false);
   Progress progress(context, "tissue", blocks.size());
@@ -166,6 +169,9 @@ CellMask find_tissue(const Frame& frame, const slide::Layer& overview, const Cel
     cells.mark(block, pixels, tissue);
     progress.advance();
   });
+  if (team.size() == 1) return tissue;
+  for (const Bytes& share : team.gather(tissue.bits())) tissue.include(share);
+  tissue.include(team.broadcast(tissue.bits()));
   return tissue;
 }
 

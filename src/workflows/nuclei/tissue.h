@@ -8,6 +8,7 @@
 #include "io/slide/layer.h"
 #include "methods/nuclei/tiling.h"
 #include "smalti/context.h"
+#include "workflows/cluster/team.h"
 #include "workflows/nuclei/cell_mask.h"
 
 namespace smalti::nuclei {
@@ -36,9 +37,10 @@ ContrastCells fine_cells(const Frame& frame, const slide::Layer& layer);
 /// The lowest layer in which a lone nucleus still shows.
 slide::Layer overview_layer(const slide::Slide& slide, const Frame& frame);
 
-/// What has contrast in the overview. Only what `region` touches is read.
+/// What has contrast in the overview. Only what `region` touches is read. Each rank of the team
+/// calls it and reads its own share, and all get the whole mask.
 CellMask find_tissue(const Frame& frame, const slide::Layer& overview, const CellMask& region,
-                     const Context& context);
+                     cluster::Team& team, const Context& context);
 
 /// The cells in or near those rectangles of full-resolution pixels that are `wanted`. Nuclei just
 /// outside a region compete with those inside it.

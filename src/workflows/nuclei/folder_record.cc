@@ -1,0 +1,77 @@
+#include "workflows/nuclei/folder_record.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "workflows/cluster/file_identity.h"
+#include "workflows/nuclei/report_fields.h"
+#include "workflows/nuclei_results/result_sink.h"
+
+namespace smalti::nuclei {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kRecordVersion = 1;
+
+std::uint64_t hash_of(const std::string& text) {
+  return cluster::checksum(std::as_bytes(std::span(text)));
+}
+
+/// Jobs on other folders, or for other formats, may write to the same folder at the same time.
+fs::path record_path(const NucleiFiles& job, const std::string& format) {
+  const std::uint64_t hash = hash_of(fs::canonical(job.slide).string() + format);
+  return store_path(paths_of(job.results).front() / fs::path(fmt::format("slides-{:016x}", hash)));
+}
+
+std::string key_of(NucleiFiles job, const NucleiOptions& options) {
+  job.results.force = false;
+  return fmt::format("slides {}\n{}", kRecordVersion, fmt::join(facts_of(job, options), "\n"));
+}
+
+std::uint64_t number_of(const FolderEntry& slide, const NucleiFiles& files) {
+  std::vector<fs::path> inputs = regions_of(files.results);
+  inputs.insert(inputs.end(), slide.files.begin(), slide.files.end());
+  return hash_of(slide.name + cluster::identity_of(inputs));
+}
+
+}  // namespace
+
+std::string outputs_identity(const NucleiFiles& files) {
+  const std::vector<std::string> outputs = paths_of(files.results);
+  return cluster::identity_of(std::vector<fs::path>(outputs.begin(), outputs.end()));
+}
+
+FolderRecord::FolderRecord(const NucleiFiles& job, const NucleiOptions& options,
+                           const std::string& format)
+    : path_(record_path(job, format)), store_(path_, key_of(job, options)) {}
+
+std::optional<NucleiReport> FolderRecord::report(const FolderEntry& slide,
+                                                 const NucleiFiles& files) const {
+  const std::uint64_t number = number_of(slide, files);
+  if (!store_.has(number)) return std::nullopt;
+  const auto outcome = unpack<std::optional<Outcome>>(store_.load(number));
+  return outcome && outcome->identity == outputs_identity(files) ? outcome->report : std::nullopt;
+}
+
+bool FolderRecord::was_cut_short(const FolderEntry& slide, const NucleiFiles& files) const {
+  const std::uint64_t number = number_of(slide, files);
+  return store_.has(number) && !unpack<std::optional<Outcome>>(store_.load(number));
+}
+
+void FolderRecord::begin(const FolderEntry& slide, const NucleiFiles& files) {
+  const auto exists = [](const std::string& path) {
+    std::error_code ignored;
+    return fs::exists(fs::symlink_status(path, ignored));
+  };
+  if (std::ranges::any_of(paths_of(files.results), exists)) return;
+  store_.save(number_of(slide, files), pack(std::optional<Outcome>()));
+}
+
+void FolderRecord::end(const FolderEntry& slide, const NucleiFiles& files, const Outcome& outcome) {
+  store_.save(number_of(slide, files), pack(std::optional(outcome)));
+}
+
+}  // namespace smalti::nuclei

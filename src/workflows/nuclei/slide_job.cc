@@ -1,0 +1,241 @@
+#include "workflows/nuclei/slide_job.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "core/execution.h"
+#include "methods/nuclei/competition.h"
+#include "smalti/error.h"
+#include "workflows/cluster/agreement.h"
+#include "workflows/cluster/file_identity.h"
+#include "workflows/nuclei/job_key.h"
+#include "workflows/nuclei/report_fields.h"
+#include "workflows/nuclei/sample_lighting.h"
+#include "workflows/nuclei/shared_search.h"
+
+namespace smalti::nuclei {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// How far threads may run ahead of the competition, in tiles a thread.
+constexpr std::size_t kTilesAhead = 16;
+
+PixelSize pixel_size_of(const slide::Slide& slide, std::optional<double> given) {
+  if (given) return {*given};
+  const auto ask = [&](std::string_view cause) {
+    return InputError(fmt::format(
+        "{} {}; give the micrometres a pixel with --mpp (about 0.25 for a 40x scan, 0.5 for 20x)",
+        slide.path.string(), cause));
+  };
+  if (!slide.pixel_size) throw ask("does not say how large its pixels are");
+  const auto [x, y] = *slide.pixel_size;
+  const auto plausible = [](double side) { return side >= kFinestPixel && side <= kCoarsestPixel; };
+  if (!plausible(x) || !plausible(y) || x > 2 * y || y > 2 * x) {
+    throw ask(
+        fmt::format("says that its pixels are {:.4g} x {:.4g} um ({:.0f} dpi), which is not "
+                    "plausible for a slide in which nuclei show",
+                    x, y, 25400 / x));
+  }
+  return *slide.pixel_size;
+}
+
+NucleiSource source_of(const slide::Slide& slide, const Detector& detector) {
+  NucleiSource source{.slide = fs::absolute(slide.path).lexically_normal(),
+                      .width = slide.width(),
+                      .height = slide.height(),
+                      .pixel = detector.frame().full_pixel,
+                      .bounds_x = slide.bounds_x,
+                      .bounds_y = slide.bounds_y,
+                      .plain_image = slide.plain};
+  NucleiOptions options = detector.options();
+  for (const Option& option : option_table(options)) {
+    if (option.name != "tile-size") source.options.emplace_back(option.name, option.get());
+  }
+  return source;
+}
+
+/// Calls make(tile) on any thread, and take(tile, result) for one tile after another.
+void in_order(std::span<const std::size_t> tiles, int threads,
+              const std::function<TileResult(std::size_t)>& make,
+              const std::function<void(std::size_t, TileResult)>& take) {
+  using Made = std::pair<std::size_t, TileResult>;
+  auto next = tiles.begin();
+  const auto first = [&](tbb::flow_control& flow) -> std::size_t {
+    if (next != tiles.end()) return *next++;
+    flow.stop();
+    return 0;
+  };
+  // Its own group, so that a failure elsewhere cannot cut it short without a word.
+  tbb::task_group_context group(tbb::task_group_context::isolated);
+  tbb::parallel_pipeline(
+      kTilesAhead * threads,
+      tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
+          tbb::make_filter<std::size_t, Made>(
+              tbb::filter_mode::parallel,
+              [&](std::size_t tile) { return Made(tile, make(tile)); }) &
+          tbb::make_filter<Made, void>(
+              tbb::filter_mode::serial_in_order,
+              [&](Made made) { take(made.first, std::move(made.second)); }),
+      group);
+}
+
+/// Takes each tile from the store, if there is one and it has it, or else from the slide.
+Found search_alone(const Search& search) {
+  std::vector<std::size_t> fresh = search.tiles;
+  std::erase_if(fresh, [&](std::size_t tile) { return search.is_kept(tile); });
+  const std::unique_ptr<slide::WindowReader> reader = search.slide.reader_for(fresh);
+
+  Competition competition(search.detector, [&](std::span<const Nucleus> nuclei) {
+    throw_if_cancelled(search.context);
+    search.sink.add(nuclei);
+  });
+  Progress progress(search.context, "nuclei", search.tiles.size());
+  Found found;
+  in_order(
+      search.tiles, thread_count(search.context),
+      [&](std::size_t tile) {
+        throw_if_cancelled(search.context);
+        if (search.is_kept(tile)) return decode(search.store->load(tile));
+        TileResult result = search.slide.search(tile, *reader);
+        if (search.store != nullptr) search.store->save(tile, encode(result));
+        return result;
+      },
+      [&](std::size_t tile, TileResult result) {
+        found.area += result.area;
+        competition.add(tile, std::move(result.candidates));
+        progress.advance();
+      });
+  found.summary = competition.finish();
+  return found;
+}
+
+/// The job's finished tiles. They outlast a round that fails, so that any rank's error can decide
+/// what becomes of them.
+struct Kept {
+  std::optional<TileStore> store;
+  bool searching = false;
+};
+
+SlideReport run(cluster::Team& team, const NucleiFiles& files, const NucleiOptions& options,
+                const Context& context, Kept& kept) {
+  const Stopwatch stopwatch;
+  const slide::Slide slide = slide::open_slide(files.slide);
+  const std::string identity = cluster::identity_of(slide.files);
+  std::vector<fs::path> inputs = regions_of(files.results);
+  inputs.insert(inputs.end(), slide.files.begin(), slide.files.end());
+  cluster::require_same_files(team, inputs, context);
+
+  const Frame frame(slide.width(), slide.height(), pixel_size_of(slide, files.mpp));
+  const Detector detector(frame, options, context);
+  ResultSink sink(files.results, source_of(slide, detector), slide.files,
+                  team.leads() ? ResultSink::Task::kWrite : ResultSink::Task::kPack);
+  SlideReport report{{.format = slide.format,
+                      .width = slide.width(),
+                      .height = slide.height(),
+                      .mpp = std::sqrt(frame.full_pixel.x * frame.full_pixel.y),
+                      .device = detector.device(),
+                      .warnings = slide.warnings}};
+
+  const slide::Layer layer = detection_layer(slide, frame);
+  const slide::Layer overview = overview_layer(slide, frame);
+  Lighting lighting;
+  if (team.leads()) {
+    lighting = sample_lighting(overview);
+    lighting.require_brightfield(slide.path.string(), report.mpp * overview.downsample());
+  }
+  CellMask region = region_mask(frame, [&](const Rectangle& part) { return sink.wants(part); });
+  // Without a level that is much smaller, an overview would mean decoding the slide twice.
+  CellMask tissue = overview.level().downsample >= 3 * layer.level().downsample
+                        ? find_tissue(frame, overview, region, team, context)
+                        : CellMask();
+  const std::string key = job_key(identity, detector, layer, region, tissue);
+  const TileSearch tile_search(detector, layer, std::move(region), std::move(tissue));
+  Search search{detector, tile_search, tile_search.tiles(), nullptr, sink, context};
+  // Until every rank has come this far, one that fails must not cost the finished tiles.
+  team.gather({});
+
+  if (const auto outputs = paths_of(files.results); team.leads() && !outputs.empty()) {
+    search.store = &kept.store.emplace(store_path(outputs.front()), key);
+    if (search.store->found() == TileStore::Found::kAnotherJob) {
+      report.warnings.emplace_back(
+          "an unfinished run for this output had another slide or other options, so this one "
+          "started afresh");
+    }
+  }
+  report.tiles = std::ssize(search.tiles);
+  report.resumed_tiles =
+      std::ranges::count_if(search.tiles, [&](std::size_t tile) { return search.is_kept(tile); });
+  report.prepare_seconds = stopwatch.seconds();
+
+  kept.searching = true;
+  const Found found = team.size() > 1 ? search_together(team, search) : search_alone(search);
+  if (cluster::identity_of(slide.files) != identity) {
+    throw InputError(slide.path.string() + " changed while it was being read");
+  }
+  if (team.size() > 1) {
+    for (const Bytes& part : team.gather(pack(found.own_part))) {
+      report.ranks.push_back(unpack<RankReport>(part));
+    }
+  }
+  kept.searching = false;
+  if (!team.leads()) return report;
+
+  const Stopwatch finishing;
+  report.statistics = sink.finish();
+  if (kept.store) kept.store->discard();
+  report.finish_seconds = finishing.seconds();
+  report.summary = found.summary;
+  report.tissue_area = static_cast<double>(found.area) * frame.scale_x * frame.scale_y *
+                       report.mpp * report.mpp / 1e6;
+  if (report.tissue_area == 0) {
+    report.warnings.emplace_back("no tissue was found");
+  } else {
+    std::ranges::move(lighting.warnings(report.summary.nuclei),
+                      std::back_inserter(report.warnings));
+  }
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+}  // namespace
+
+SlideReport run_slide(cluster::Team& team, const NucleiFiles& files, const NucleiOptions& options,
+                      const Context& context) {
+  SlideReport report;
+  Kept kept;
+  try {
+    team.together(context, [&](const Context& shared) {
+      run_job(shared, [&] { report = run(team, files, options, shared, kept); });
+    });
+  } catch (const InputError&) {
+    // The same job would fail again, and one on a mended slide is another job.
+    if (kept.store && kept.searching) kept.store->discard();
+    throw;
+  }
+  return report;
+}
+
+std::vector<std::string> facts_of(NucleiFiles files, NucleiOptions options) {
+  std::vector<std::string> facts;
+  for (const OptionTable& table : {option_table(files), option_table(options)}) {
+    for (const Option& option : table) {
+      const std::string value = option.name == "output"
+                                    ? fmt::to_string(fmt::join(files.results.outputs, " "))
+                                    : option.get();
+      facts.push_back(value.empty() ? "no --" + option.name
+                                    : fmt::format("--{} {}", option.name, value));
+    }
+  }
+  facts.push_back(search_version());
+  facts.push_back(Detector({1, 1, {kWorkingPixel}}, options).model().traits().name);
+  return facts;
+}
+
+}  // namespace smalti::nuclei
