@@ -17,7 +17,8 @@ namespace smalti {
 namespace fs = std::filesystem;
 
 fs::path named_after(const fs::path& output, std::string_view prefix, std::string_view suffix) {
-  constexpr std::size_t kLongestName = 200;
+  // A staged file's path has the name twice, and SQLite takes 512 bytes at the most.
+  constexpr std::size_t kLongestName = 40;
   std::string name = output.filename();
   if (name.size() > kLongestName) {
     std::size_t kept = kLongestName;

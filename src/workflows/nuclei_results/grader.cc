@@ -63,6 +63,13 @@ void Grader::add(std::int64_t kept, std::span<const double> counted,
   for (const double area : normal) normal_.add(area);
 }
 
+bool Grader::add(const Nucleus& nucleus, bool kept) {
+  const Role role = role_of(nucleus, kept);
+  if (kept) ++kept_;
+  if (role != Role::kNone) (role == Role::kCounted ? counted_ : normal_).add(nucleus.area);
+  return role == Role::kCounted;
+}
+
 NucleiStatistics Grader::statistics() const {
   NucleiStatistics result{.nuclei = kept_, .counted = counted_.total()};
   std::optional<double> normal_area = options_.normal_area;

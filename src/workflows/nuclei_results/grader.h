@@ -31,6 +31,8 @@ class Grader {
 
   /// How many more were kept, and the areas of those with each role.
   void add(std::int64_t kept, std::span<const double> counted, std::span<const double> normal);
+  /// Both, for one nucleus. Returns whether it is counted.
+  bool add(const Nucleus& nucleus, bool kept);
 
   NucleiStatistics statistics() const;
 
