@@ -39,10 +39,10 @@ def draw_crowd(path: Path) -> Path:
     turn, size, stain = (np.kron(random.random((32, 32)), np.ones((32, 32))) for _ in range(3))
     turned = (x + 1j * y) * np.exp(1j * np.pi * turn)
     inside = np.hypot(turned.real / 1.15, turned.imag * 1.15) < 10 + 2.5 * size
-    density = np.where(inside[..., None], [0.55, 0.68, 0.28], [0.06, 0.25, 0.1])
+    density = np.where(inside[..., None], [0.55, 0.68, 0.28], [0.02, 0.2, 0.06])
     grain = Image.fromarray(random.uniform(0.7, 1.3, (256, 256)).astype(np.float32))
     shade = np.asarray(grain.resize((1024, 1024), Image.Resampling.BILINEAR)) * (0.8 + 0.4 * stain)
-    Image.fromarray((242 * 10 ** -(density * shade[..., None])).astype(np.uint8)).save(path)
+    Image.fromarray((250 * 10 ** -(density * shade[..., None])).astype(np.uint8)).save(path)
     return path
 
 

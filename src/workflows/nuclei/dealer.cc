@@ -35,16 +35,14 @@ Dealer::Hand Dealer::deal(int rank, int bands_written) {
   const double most = std::min(dealt_[rank], share * std::min(round_, left_ / 2));
   for (double work = 0; next_ < limit; ++next_) {
     const Plan::Tile& tile = plan_.tiles()[next_];
-    if (kept_[next_]) {
-      hand.kept.push_back(next_);
-    } else {
-      work += tile.work;
-      if (work > most && std::ssize(hand.fresh) >= threads_[rank]) break;
-      hand.fresh.push_back(next_);
-      dealt_[rank] += tile.work;
-      left_ -= tile.work;
-    }
+    const bool kept = kept_[next_];
+    if (!kept) work += tile.work;
+    if (work > most && std::ssize(hand.fresh) >= threads_[rank]) break;
     find_owners_to(tile.end_band + 1);
+    (kept ? hand.kept : hand.fresh).push_back(next_);
+    if (kept) continue;
+    dealt_[rank] += tile.work;
+    left_ -= tile.work;
   }
   return hand;
 }

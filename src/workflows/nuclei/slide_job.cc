@@ -133,7 +133,7 @@ SlideReport run(cluster::Team& team, const NucleiFiles& files, const NucleiOptio
   cluster::require_same_files(team, inputs, context);
 
   const Frame frame(slide.width(), slide.height(), pixel_size_of(slide, files.mpp));
-  const Detector detector(frame, options, context);
+  Detector detector(frame, options, context);
   ResultSink sink(files.results, source_of(slide, detector), slide.files,
                   team.leads() ? ResultSink::Task::kWrite : ResultSink::Task::kPack);
   SlideReport report{{.format = slide.format,
@@ -150,6 +150,7 @@ SlideReport run(cluster::Team& team, const NucleiFiles& files, const NucleiOptio
     lighting = sample_lighting(overview);
     lighting.require_brightfield(slide.path.string(), report.mpp * overview.downsample());
   }
+  detector.set_gain(unpack<double>(team.broadcast(pack(team.leads() ? lighting.gain() : 1.0))));
   CellMask region = region_mask(frame, [&](const Rectangle& part) { return sink.wants(part); });
   // Without a level that is much smaller, an overview would mean decoding the slide twice.
   CellMask tissue = overview.level().downsample >= 3 * layer.level().downsample
