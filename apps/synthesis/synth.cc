@@ -69,7 +69,7 @@ int main(int argc, char** argv) {
       .purpose =
           "Makes a CT, another MR contrast or labels from an MR scan and an atlas. For research, "
           "not diagnosis.",
-      .operands = {{"TARGET", "The scan: NIfTI, NRRD or MetaImage", files.target}},
+      .operands = {{"TARGET", "The scan: DICOM, NIfTI, NRRD or MetaImage", files.target}},
       .options = {option_table(files), option_table(options)},
       .required = {"atlas", "output"},
       .takes_device = true};

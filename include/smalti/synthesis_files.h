@@ -34,6 +34,9 @@ struct SynthesisFiles {
   std::string mask;
   bool aligned = false;
   bool accept_unlike = false;
+  /// One of the target's DICOM series, as with_series() takes it.
+  std::string series;
+  /// A name that ends in a slash is a folder, which gets a DICOM CT series.
   std::string output;
   std::string uncertainty;
   std::string probabilities;

@@ -1,13 +1,14 @@
 // Volumes in files: NIfTI-1 and NIfTI-2 (.nii, .nii.gz, .hdr), NRRD (.nrrd, .nhdr) and MetaImage
-// (.mha, .mhd). The extension picks the format, in either case. Any number of threads may call
-// these functions at once. A file that cannot be read throws InputError, which names it and the
-// cause.
+// (.mha, .mhd), which the extension picks, in either case; and DICOM, as a folder or a file of any
+// other name. Any number of threads may call these functions at once. A file that cannot be read
+// throws InputError, which names it and the cause.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "smalti/volume.h"
@@ -18,11 +19,20 @@ namespace smalti {
 inline constexpr int kMaxFileExtent = 32767;
 inline constexpr std::size_t kMaxFileVoxels = std::size_t{1} << 31;
 
-/// The file's name without its extension; nothing if that is not a volume's. The .raw or .img
-/// behind a header does not count as a volume.
+/// A folder's name, or a file's without its extension; nothing if that is not a volume's. The .raw
+/// or .img behind a header does not count as a volume.
 std::optional<std::string> volume_stem(const std::filesystem::path& path);
 
-/// The file, and the file of voxels that it refers to, if any. Reads the header only.
+/// "<path>#<choice>", which every reader takes for one of several DICOM series: by its number, its
+/// UID or words of its description. Where there is a choice to make, the error lists the series.
+/// An empty choice leaves the path as it is.
+std::filesystem::path with_series(const std::filesystem::path& path, std::string_view choice);
+
+/// The file or folder that such a path lies in. A path that exists as it is has no choice in it.
+std::filesystem::path without_series(const std::filesystem::path& path);
+
+/// The file and the file of voxels that it refers to, if any; or the files of a DICOM series. Reads
+/// the headers only.
 std::vector<std::filesystem::path> volume_files(const std::filesystem::path& path);
 
 /// Reads the header only. A 2-D image is a volume of one slice.

@@ -2,13 +2,19 @@ find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 
-smalti_library(files SOURCES file_writer.cc number_pattern.cc output_file.cc packet.cc work_files.cc
+smalti_library(files
+  SOURCES file_writer.cc number_pattern.cc output_file.cc packet.cc source_file.cc work_files.cc
   PUBLIC smalti_core)
 smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 smalti_library(gzip SOURCES gzip_writer.cc PUBLIC smalti_files PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
+pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
+add_library(smalti_jpeg2000 INTERFACE)
+target_link_libraries(smalti_jpeg2000 INTERFACE PkgConfig::openjpeg)
+
+add_subdirectory(dicom)
 add_subdirectory(nuclei)
 add_subdirectory(photo)
 add_subdirectory(slide)

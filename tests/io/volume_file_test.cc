@@ -82,7 +82,7 @@ TEST_F(VolumeFiles, AreRefusedWhenCompressedBytesChange) {
 
 TEST_F(VolumeFiles, NameWhatIsWrongWithAPath) {
   EXPECT_THAT([&] { read_grid(path("none.nii")); }, Refuses("none.nii", "does not exist"));
-  EXPECT_THAT([&] { read_grid(folder()); }, Refuses("is a folder"));
+  EXPECT_THAT([&] { read_grid(folder()); }, Refuses("no DICOM images"));
   EXPECT_THAT(reading("a.nrrd", ""), Refuses("a.nrrd", "is empty"));
   EXPECT_THAT(reading("a.png", "text"), Refuses("a.png", ".nii.gz", ".mhd"));
   for (const char* name : kWritten) EXPECT_THAT(reading(name, "1 2 3\n4 5 6\n"), Refuses(name));

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "io/dicom/fragments.h"
 #include "io/slide/codecs.h"
 #include "smalti/error.h"
 
@@ -15,19 +16,6 @@ namespace smalti::slide {
 namespace {
 
 using Bytes = std::vector<std::uint8_t>;
-
-void strip_item_headers(Bytes& bytes) {
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at + kItemHeader <= bytes.size();) {
-    const std::size_t stated = little_endian_32(&bytes[at + 4]);
-    at += kItemHeader;
-    const std::size_t length = std::min(stated, bytes.size() - at);
-    std::memmove(bytes.data() + kept, bytes.data() + at, length);
-    kept += length;
-    at += length;
-  }
-  bytes.resize(kept);
-}
 
 /// Requires as many bytes as `to` has samples.
 DecodedSize copy_raw(const CodedTile& tile, RgbView to) {
@@ -121,7 +109,7 @@ class CodedLevel : public Level {
     }
     Bytes bytes(extent.size);
     files_[extent.file]->read(extent.offset, bytes);
-    if (extent.in_items) strip_item_headers(bytes);
+    if (extent.in_items) dicom::strip_item_headers(bytes);
     return bytes;
   }
 

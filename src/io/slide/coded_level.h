@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/slide/slide.h"
-#include "io/slide/source_file.h"
+#include "io/source_file.h"
 
 namespace smalti::slide {
 
@@ -35,12 +35,5 @@ struct TileCoding {
 std::unique_ptr<Level> make_coded_level(const TileGrid& grid, TileCoding coding,
                                         std::vector<std::shared_ptr<const SourceFile>> files,
                                         std::vector<Extent> extents);
-
-/// The bytes before the contents of a DICOM item: its tag, then its length.
-constexpr std::size_t kItemHeader = 8;
-
-constexpr std::uint32_t little_endian_32(const std::uint8_t* bytes) {
-  return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | static_cast<std::uint32_t>(bytes[3]) << 24;
-}
 
 }  // namespace smalti::slide

@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstring>
 #include <span>
 #include <utility>
 
+#include "io/dicom/fragments.h"
+#include "io/dicom/reader.h"
 #include "io/slide/dicom_header.h"
 #include "io/slide/formats.h"
 #include "smalti/error.h"
@@ -17,42 +17,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Tags, as little_endian_32() reads them.
-constexpr std::uint32_t kItem = 0xe000'fffe;
-constexpr std::uint32_t kEndOfItems = 0xe0dd'fffe;
-
 constexpr std::size_t kMostFiles = 1000;
 
-/// The items of encapsulated pixel data, less the table of offsets, which writers may leave empty.
 std::vector<Extent> compressed_frames(const DicomHeader& header, const SourceFile& file) {
-  std::vector<Extent> items;
   std::vector<Extent> frames;
-  for (std::uint64_t at = header.pixels_offset;;) {
-    std::array<std::uint8_t, kItemHeader + 2> head{};
-    file.require(at, kItemHeader);
-    file.read(at, std::span(head).first(std::min<std::uint64_t>(head.size(), file.size() - at)));
-    const std::uint32_t tag = little_endian_32(head.data());
-    if (tag == kEndOfItems) break;
-    if (tag != kItem) {
-      throw InputError(fmt::format("its pixel data is damaged after frame {}", frames.size()));
-    }
-    const std::uint64_t length = little_endian_32(&head[4]);
-    const Extent item{at, kItemHeader + length, 0, true};
-    if (at != header.pixels_offset) {
-      items.push_back(length > 0 ? item : Extent{});
-      // A JPEG and a JPEG 2000 codestream each start with a marker that occurs nowhere else.
-      const bool starts = head[8] == 0xff && (head[9] == 0xd8 || head[9] == 0x4f);
-      if (starts || frames.empty()) {
-        frames.push_back(item);
-      } else {
-        frames.back().size += item.size;
-      }
-    }
-    at += item.size;
+  for (const auto& [offset, size] : dicom::find_frames(file, header.pixels_offset, header.frames)) {
+    frames.push_back({offset, size, 0, true});
   }
-  if (std::ssize(items) == header.frames) return items;
-  if (std::ssize(frames) == header.frames) return frames;
-  throw InputError(fmt::format("it has {} of its {} frames", frames.size(), header.frames));
+  return frames;
 }
 
 std::vector<Extent> raw_frames(const DicomHeader& header, const SourceFile& file) {
@@ -125,7 +97,7 @@ std::vector<DicomHeader> read_headers(const fs::path& path, Slide& slide) {
     const std::string name = entry.path().filename();
     if (!entry.is_regular_file() || name.starts_with('.')) continue;
     try {
-      if (!is_dicom(entry.path())) {
+      if (!dicom::has_magic(SourceFile(entry.path()))) {
         // Without this level, a lower one would pass for full resolution.
         if (entry.path().extension() == ".dcm") throw InputError("it is not DICOM");
         continue;
@@ -156,15 +128,6 @@ std::optional<double> downsample_of(const DicomHeader& full, const DicomHeader& 
 }
 
 }  // namespace
-
-bool is_dicom(const fs::path& path) {
-  constexpr std::uint64_t kPreamble = 128;
-  const SourceFile file(path);
-  std::array<std::uint8_t, 4> magic{};
-  if (file.size() < kPreamble + magic.size()) return false;
-  file.read(kPreamble, magic);
-  return std::memcmp(magic.data(), "DICM", magic.size()) == 0;
-}
 
 Slide open_dicom_slide(const fs::path& path) {
   Slide slide;

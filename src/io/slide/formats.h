@@ -13,7 +13,6 @@ namespace smalti::slide {
 bool is_vendor_slide(const std::filesystem::path& path);
 Slide open_vendor_slide(const std::filesystem::path& path);
 
-bool is_dicom(const std::filesystem::path& path);
 /// A file, or a folder of them.
 Slide open_dicom_slide(const std::filesystem::path& path);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/dicom/reader.h"
 #include "io/slide/formats.h"
-#include "io/slide/source_file.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 
@@ -21,9 +21,10 @@ constexpr std::size_t kMostTiles = std::size_t{1} << 24;
 /// A slide with no levels is a plain image that is still to be read.
 Slide open_tiled(const fs::path& path) {
   if (fs::is_directory(path)) return open_dicom_slide(path);
-  if (SourceFile(path).size() == 0) throw InputError("it is empty");
+  const SourceFile file(path);
+  if (file.size() == 0) throw InputError("it is empty");
   // Before TIFF, since a DICOM file may have a TIFF header too.
-  if (is_dicom(path)) return open_dicom_slide(path);
+  if (dicom::has_magic(file)) return open_dicom_slide(path);
   if (is_vendor_slide(path)) return open_vendor_slide(path);
   const std::optional<PhotoFormat> format = photo_format_by_content(path);
   if (!format) throw InputError("it is not a slide or an image in a format that Smalti reads");

@@ -7,6 +7,6 @@ smalti_library(volume_io
   SOURCES byte_reader.cc layout.cc metaimage.cc nifti_read.cc nifti_write.cc nrrd.cc
           read_voxels.cc volume_file.cc write_voxels.cc
   PUBLIC smalti_core
-  PRIVATE smalti_files smalti_gzip PkgConfig::isal ${NIFTI2_LIBRARY})
+  PRIVATE smalti_dicom_series smalti_files smalti_gzip PkgConfig::isal ${NIFTI2_LIBRARY})
 target_include_directories(smalti_volume_io SYSTEM PRIVATE ${NIFTI2_INCLUDE_DIR})
 smalti_use_itk(smalti_volume_io ITKNrrdIO)

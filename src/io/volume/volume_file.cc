@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "io/dicom/series.h"
 #include "io/file_writer.h"
 #include "io/gzip_writer.h"
 #include "io/volume/byte_reader.h"
+#include "io/volume/dicom_attributes.h"
 #include "io/volume/formats.h"
 #include "io/volume/text.h"
 #include "io/volume/voxels.h"
@@ -69,8 +71,28 @@ auto naming(std::string_view verb, const fs::path& path, const Body& body) {
   }
 }
 
+// Nothing if the path is that of another format.
+std::optional<dicom::Series> open_series(const fs::path& given) {
+  const fs::path path = without_series(given);
+  std::error_code error;
+  if (!fs::is_directory(path, error)) {
+    readable_size(path);
+    if (find_format(path) != nullptr) {
+      if (path == given) return std::nullopt;
+      throw InputError("it is not DICOM, so it has no series to choose");
+    }
+    if (!dicom::has_dicom_extension(path) && !dicom::may_be_dicom(SourceFile(path))) {
+      return std::nullopt;
+    }
+  }
+  dicom::Series series(path, path == given ? "" : given.native().substr(path.native().size() + 1));
+  const Extent& size = series.grid().size;
+  checked_extent(std::array<std::int64_t, 3>{size[0], size[1], size[2]});
+  check_geometry(series.grid());
+  return series;
+}
+
 Layout read_layout(const fs::path& path) {
-  readable_size(path);
   Layout layout = format_with(&Format::read_header, path).read_header(path);
   complete_single_slice(layout.grid);
   check_geometry(layout.grid);
@@ -119,22 +141,54 @@ Scalar scalar_of(VoxelType type) {
 
 std::optional<std::string> volume_stem(const fs::path& path) {
   const Format* format = find_format(path);
-  if (format == nullptr) return std::nullopt;
   const std::string name = path.filename().string();
+  if (std::error_code error; fs::is_directory(path, error)) return name;
+  if (dicom::has_dicom_extension(path)) return path.stem().string();
+  if (format == nullptr) return std::nullopt;
   return name.substr(0, name.size() - format->extension.size());
 }
 
+fs::path with_series(const fs::path& path, std::string_view choice) {
+  return choice.empty() ? path : fs::path(fmt::format("{}#{}", path.string(), choice));
+}
+
+fs::path without_series(const fs::path& path) {
+  const std::string& text = path.native();
+  std::error_code error;
+  for (std::size_t end = text.size(); end != 0 && end != std::string::npos;
+       end = text.rfind('#', end - 1)) {
+    if (fs::exists(text.substr(0, end), error)) return text.substr(0, end);
+  }
+  return path;
+}
+
 std::vector<fs::path> volume_files(const fs::path& path) {
-  const fs::path data = naming("read", path, [&] { return read_layout(path).file; });
-  return data == path ? std::vector{path} : std::vector{path, data};
+  return naming("read", path, [&] {
+    if (const auto series = open_series(path)) return series->files();
+    const fs::path data = read_layout(path).file;
+    return data == path ? std::vector{path} : std::vector{path, data};
+  });
 }
 
 Grid read_grid(const fs::path& path) {
-  return naming("read", path, [&] { return read_layout(path).grid; });
+  return naming("read", path, [&] {
+    const auto series = open_series(path);
+    return series ? series->grid() : read_layout(path).grid;
+  });
 }
 
 Volume read_volume(const fs::path& path) {
-  return naming("read", path, [&] { return read_voxels(read_layout(path)); });
+  return naming("read", path, [&] {
+    const auto series = open_series(path);
+    return series ? series->read() : read_voxels(read_layout(path));
+  });
+}
+
+std::optional<dicom::DataSet> read_dicom_attributes(const fs::path& path) {
+  return naming("read", path, [&] {
+    const auto series = open_series(path);
+    return series ? std::optional(series->attributes()) : std::nullopt;
+  });
 }
 
 void check_volume_output(const fs::path& path) {

@@ -3,4 +3,4 @@ smalti_library(synthesis_files
           synthesize_files.cc
           mu_map.cc result_files.cc
   PUBLIC smalti_attenuation smalti_synthesis smalti_synthesis_scores
-  PRIVATE smalti_files smalti_gpu smalti_prepare smalti_volume_io)
+  PRIVATE smalti_dicom_series smalti_files smalti_gpu smalti_prepare smalti_volume_io)

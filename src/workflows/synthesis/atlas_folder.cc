@@ -27,13 +27,23 @@ std::vector<fs::path> visible_entries(const fs::path& folder) {
   return paths;
 }
 
+/// A name may end in #CHOICE, for one of several DICOM series.
 fs::path find_volume(const fs::path& folder, const std::string& name, std::string_view option) {
+  const std::size_t mark = std::min(name.find('#'), name.size());
   std::vector<std::string> all;
   std::vector<std::string> named;
   for (const fs::path& path : visible_entries(folder)) {
     const std::optional<std::string> stem = volume_stem(path);
     if (stem) all.push_back(path.filename());
-    if (stem == name) named.push_back(path.filename());
+    if (stem == name) {
+      named.push_back(path.filename());
+    } else if (stem == name.substr(0, mark)) {
+      named.push_back(with_series(path.filename(), name.substr(mark + 1)));
+    }
+  }
+  // A converted volume often lies beside its DICOM folder, which then counts only for a choice.
+  if (named.size() > 1) {
+    std::erase_if(named, [&](const auto& one) { return (one == name) == (mark == name.size()); });
   }
   if (named.size() == 1) return folder / named[0];
   if (named.size() > 1) {

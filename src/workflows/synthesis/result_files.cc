@@ -4,8 +4,10 @@
 
 #include "core/memory.h"
 #include "core/option_types.h"
+#include "io/volume/dicom_attributes.h"
+#include "io/volume/layout.h"
 #include "smalti/error.h"
-#include "workflows/prepare/head_mask.h"
+#include "workflows/prepare/resample.h"
 #include "workflows/synthesis/mu_map.h"
 
 namespace smalti {
@@ -24,19 +26,53 @@ OptionTable option_table(MuMap& map) {
 namespace synthesis {
 namespace {
 
-/// A small mask leaves too little tissue to judge by, but the atlas's air then tells.
-bool is_in_hounsfield_units(const Volume& result, float background) {
-  return (background > -1100 && background < -900) || in_hounsfield_units(result);
+/// Axial slices, with rows that run towards the left and columns towards the back, which planning
+/// systems insist on.
+Grid axial(const Grid& stored) {
+  Grid grid = canonical(stored);
+  Affine reversed = kFlipLps;
+  for (int axis = 0; axis < 2; ++axis) reversed.rows[axis][3] = grid.size[axis] - 1;
+  grid.to_world = grid.to_world * reversed;
+  return grid;
+}
+
+/// A DICOM target keeps its slices. Voxels move only if neither order has square slices.
+Grid grid_of_series(const Grid& stored, bool is_dicom) {
+  const Grid preferred = is_dicom ? stored : axial(stored);
+  for (const Grid& grid : {preferred, stored}) {
+    if (const Grid square = dicom::with_square_slices(grid); same_grid(square, grid)) return square;
+  }
+  return dicom::with_square_slices(preferred);
 }
 
 }  // namespace
 
 ResultFiles::ResultFiles(const SynthesisFiles& files, OutputKind kind, const Grid& stored,
                          OutputFiles& outputs)
-    : files_(files), outputs_(outputs), mu_grid_(stored) {
-  check_volume_output(files.output);
-  outputs.declare(files.output);
+    : files_(files),
+      outputs_(outputs),
+      target_(read_dicom_attributes(files.target)),
+      series_grid_(grid_of_series(stored, target_.has_value())),
+      mu_grid_(stored) {
+  if (files.output.ends_with('/')) {
+    declare_series(kind);
+  } else {
+    try {
+      check_volume_output(files.output);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}, or in / for a folder of DICOM files", error.what()));
+    }
+    outputs.declare(files.output);
+  }
   declare_mu_map(kind);
+}
+
+void ResultFiles::declare_series(OutputKind kind) {
+  if (kind != OutputKind::kCt) {
+    throw InputError("a DICOM output is a CT series, so it needs --kind ct; name a NIfTI file");
+  }
+  series_.emplace(files_.output, series_grid_.size[2], outputs_,
+                  std::vector<std::filesystem::path>{files_.mu_map.file, files_.uncertainty});
 }
 
 void ResultFiles::declare_mu_map(OutputKind kind) {
@@ -55,6 +91,16 @@ void ResultFiles::declare_mu_map(OutputKind kind) {
   if (wanted.reference.empty()) return;
 
   const Grid reference = read_grid(wanted.reference);
+  if (const auto other = read_dicom_attributes(wanted.reference); other && target_) {
+    const std::string_view own = target_->text(dicom::kFrameOfReference);
+    const std::string_view its = other->text(dicom::kFrameOfReference);
+    if (!own.empty() && !its.empty() && own != its) {
+      throw InputError(fmt::format(
+          "{}: its DICOM frame of reference is not the target's, so their positions cannot be "
+          "compared. Register it to the target, or give it as NIfTI if you know that they agree",
+          wanted.reference));
+    }
+  }
   require_memory(static_cast<double>(voxel_count(reference.size) * sizeof(float)),
                  "a mu-map on the grid of " + wanted.reference);
   if (!overlaps(mu_grid_, reference)) {
@@ -63,20 +109,31 @@ void ResultFiles::declare_mu_map(OutputKind kind) {
   mu_grid_ = reference;
 }
 
-void ResultFiles::write(const Volume& result, VoxelType type, float background,
-                        const Context& context) {
-  if (const MuMap& wanted = files_.mu_map; !wanted.file.empty()) {
-    if (!is_in_hounsfield_units(result, background)) {
-      throw InputError(fmt::format(
-          "--mu-map needs an atlas in Hounsfield units (HU), but this one's air is {:g}, not -1000",
-          background));
-    }
-    write_volume(outputs_.stage(wanted.file), make_mu_map(result, wanted, mu_grid_, context));
-  }
-  write_volume(outputs_.stage(files_.output), result, type);
+void ResultFiles::check_units(std::span<const Subject> subjects) {
+  const auto odd = std::ranges::find_if(subjects, [](const Subject& subject) {
+    return !subject.report.failure && !(subject.background > -1100 && subject.background < -900);
+  });
+  in_hounsfield_units_ = odd == subjects.end();
+  if (in_hounsfield_units_ || files_.mu_map.file.empty()) return;
+  throw InputError(fmt::format(
+      "--mu-map needs an atlas in Hounsfield units (HU), but the air round subject {} is {:g}, not "
+      "about -1000",
+      odd->report.name, odd->background));
 }
 
-void ResultFiles::commit() { outputs_.commit(); }
+void ResultFiles::write(const Volume& result, VoxelType type, const Context& context) {
+  if (const MuMap& wanted = files_.mu_map; !wanted.file.empty()) {
+    write_volume(outputs_.stage(wanted.file), make_mu_map(result, wanted, mu_grid_, context));
+  }
+  if (!series_) return write_volume(outputs_.stage(files_.output), result, type);
+  const Volume slices = resample(result, series_grid_, {}, Interpolation::kLinear);
+  series_->stage(dicom::CtFiles(slices, in_hounsfield_units_, target_));
+}
+
+void ResultFiles::commit() {
+  outputs_.commit();
+  if (series_) series_->remove_earlier();
+}
 
 }  // namespace synthesis
 }  // namespace smalti

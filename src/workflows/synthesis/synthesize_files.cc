@@ -28,7 +28,10 @@ OptionTable option_table(SynthesisFiles& files) {
                   files.atlas),
       text_option("from", "NAME", "The atlas volumes that are like the target", files.from),
       text_option("to", "NAME", "The atlas volumes to synthesise", files.to),
-      text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd or .mha", files.output),
+      text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd, .mha or DICOM-FOLDER/",
+                  files.output),
+      text_option("series", "CHOICE", "Which of a DICOM target's series: a number, or words",
+                  files.series),
       text_option("uncertainty", "FILE", "Also write how much the votes disagree",
                   files.uncertainty),
       text_option("probabilities", "FILE",
@@ -140,8 +143,7 @@ void write_results(const SynthesisFiles& files, const Target& target, const Grid
     return reordered(std::move(whole), stored);
   };
   results.write(on_stored_grid(std::move(result.voxels), background),
-                result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels), background,
-                context);
+                result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels), context);
   if (!files.uncertainty.empty()) {
     write_volume(outputs.stage(files.uncertainty),
                  on_stored_grid(std::move(result.uncertainty), 0));
@@ -192,7 +194,7 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   report.warnings = check_likeness(files, target, subjects);
   for (std::size_t i = 0; i < atlas.size(); ++i) {
     report.subjects.push_back(subjects[i].report);
-    if (fs::equivalent(files.target, atlas[i].source)) {
+    if (fs::equivalent(without_series(files.target), without_series(atlas[i].source))) {
       report.warnings.push_back(fmt::format(
           "the target is the atlas's own subject {}, so the result is no test of accuracy",
           atlas[i].name));
@@ -210,6 +212,7 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   }
   report.preparation_seconds = stopwatch.seconds();
 
+  results.check_units(subjects);
   SynthesisResult result = synthesize(input, options, context);
   subjects.clear();
   write_results(files, target, stored, input.background, result, results, outputs, context);
@@ -233,8 +236,10 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
 SynthesisReport synthesize_files(const SynthesisFiles& files, const SynthesisOptions& options,
                                  const Context& context) {
   SynthesisReport report;
+  SynthesisFiles chosen = files;
+  chosen.target = with_series(files.target, files.series);
   run_job(context,
-          [&] { report = synthesis::run(files, synthesis::checked(options, files), context); });
+          [&] { report = synthesis::run(chosen, synthesis::checked(options, files), context); });
   return report;
 }
 

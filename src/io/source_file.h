@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <span>
 
-namespace smalti::slide {
+namespace smalti {
 
 /// Its functions throw InputError, with the cause alone.
 class SourceFile {
@@ -21,8 +21,9 @@ class SourceFile {
   void read(std::uint64_t offset, std::span<std::uint8_t> bytes) const;
 
  private:
+  std::filesystem::path path_;
   int descriptor_;
   std::uint64_t size_ = 0;
 };
 
-}  // namespace smalti::slide
+}  // namespace smalti

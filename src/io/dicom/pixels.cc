@@ -1,0 +1,127 @@
+#include "io/dicom/pixels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+#include "io/dicom/codecs.h"
+#include "smalti/error.h"
+
+namespace smalti::dicom {
+namespace {
+
+constexpr float kLowestAir = -1024;
+
+using Decode = void (*)(Bytes, FrameView);
+
+Decode decoder_of(const DataSet& file_group) {
+  constexpr std::pair<std::string_view, Decode> kDecoders[] = {
+      {".4.50", decode_jpeg},      {".4.51", decode_jpeg},      {".4.57", decode_jpeg},
+      {".4.70", decode_jpeg},      {".4.80", decode_jpeg_ls},   {".4.81", decode_jpeg_ls},
+      {".4.90", decode_jpeg2000},  {".4.91", decode_jpeg2000},  {".4.201", decode_jpeg2000},
+      {".4.202", decode_jpeg2000}, {".4.203", decode_jpeg2000}, {".5", decode_rle},
+  };
+  const std::string_view syntax = file_group.text(kTransferSyntax);
+  for (const auto& [ending, decode] : kDecoders) {
+    if (syntax.starts_with(kImplicitSyntax) && syntax.substr(kImplicitSyntax.size()) == ending) {
+      return decode;
+    }
+  }
+  throw InputError(fmt::format("its compression, transfer syntax {}, is not supported",
+                               file_group.printable(kTransferSyntax)));
+}
+
+/// The bits that are not stored may hold anything, such as an overlay.
+template <class Number, class Sample>
+void rescale_as(std::span<const Sample> samples, const Slice& slice, float* values) {
+  const Image& image = *slice.image;
+  const int above = 31 - image.high_bit;
+  const int beside = 32 - image.bits_stored;
+  const auto stored = [=](Sample sample) {
+    return static_cast<Number>(static_cast<std::uint32_t>(sample) << above) >> beside;
+  };
+  std::ranges::transform(
+      samples, values, [=, slope = slice.slope, intercept = slice.intercept](Sample sample) {
+        // Signed numbers convert faster.
+        using Fast = std::conditional_t<sizeof(Sample) < 4, int, Number>;
+        return static_cast<float>(static_cast<Fast>(stored(sample)) * slope + intercept);
+      });
+  if (!image.padding) return;
+  const auto least = static_cast<Number>((*image.padding)[0]);
+  const auto most = static_cast<Number>((*image.padding)[1]);
+  const float air = image.modality == "CT" ? kLowestAir : 0;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Number number = stored(samples[i]);
+    const float value = values[i];
+    values[i] = number >= least && number <= most ? air : value;
+  }
+}
+
+template <class Sample>
+void rescale(std::span<const Sample> samples, const Slice& slice, float* values) {
+  if constexpr (std::is_floating_point_v<Sample>) {
+    std::ranges::transform(samples, values, [&](Sample sample) {
+      return static_cast<float>(sample * slice.slope + slice.intercept);
+    });
+  } else if (slice.image->is_signed) {
+    rescale_as<std::int32_t>(samples, slice, values);
+  } else {
+    rescale_as<std::uint32_t>(samples, slice, values);
+  }
+}
+
+template <class Sample>
+void read_raw(const Reader& reader, const Slice& slice, std::span<float> values) {
+  // Pieces that stay in the cache.
+  std::array<Sample, 32768 / sizeof(Sample)> piece;
+  std::uint64_t offset = slice.image->pixels.offset + slice.frame * slice.image->frame_bytes();
+  while (!values.empty()) {
+    const std::size_t count = std::min(piece.size(), values.size());
+    const std::span bytes(reinterpret_cast<std::uint8_t*>(piece.data()), count * sizeof(Sample));
+    reader.read(offset, bytes);
+    for (std::size_t at = 0; reader.big_endian() && at < bytes.size(); at += sizeof(Sample)) {
+      std::ranges::reverse(bytes.subspan(at, sizeof(Sample)));
+    }
+    rescale<Sample>({piece.data(), count}, slice, values.data());
+    offset += bytes.size();
+    values = values.subspan(count);
+  }
+}
+
+}  // namespace
+
+Pixels::Pixels(const Image& image) : image_(image), file_(image.path), reader_(file_) {
+  if (image.pixels.length == Element::kUndefinedLength) {
+    if (image.bits > 16) throw InputError("compressed pixels of 32 bits are not supported");
+    compressed_ = find_frames(file_, image.pixels.offset, image.frames);
+  } else if (reader_.big_endian() && image.bits != 16 && image.pixels.type == "OW") {
+    // Writers disagree on whether such pixels are swapped in pairs of bytes.
+    throw InputError("big-endian words are supported only with pixels of 16 bits");
+  }
+}
+
+void Pixels::read(const Slice& slice, std::span<float> values) const {
+  if (!compressed_.empty()) {
+    std::vector<std::uint8_t> bytes(compressed_[slice.frame].size);
+    file_.read(compressed_[slice.frame].offset, bytes);
+    strip_item_headers(bytes);
+    std::vector<std::uint16_t> samples(values.size());
+    decoder_of(reader_.file_group())(bytes, {samples, image_.width, image_.height});
+    rescale<std::uint16_t>(samples, slice, values.data());
+  } else if (image_.pixels.tag == kFloatPixelData) {
+    read_raw<float>(reader_, slice, values);
+  } else if (image_.bits == 8) {
+    read_raw<std::uint8_t>(reader_, slice, values);
+  } else if (image_.bits == 16) {
+    read_raw<std::uint16_t>(reader_, slice, values);
+  } else {
+    read_raw<std::uint32_t>(reader_, slice, values);
+  }
+  int not_finite = 0;
+  for (const float value : values) not_finite |= !std::isfinite(value);
+  if (not_finite != 0) throw InputError("it has values that are NaN or infinite");
+}
+
+}  // namespace smalti::dicom

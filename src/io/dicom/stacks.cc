@@ -1,0 +1,156 @@
+#include "io/dicom/stacks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "io/dicom/pixels.h"
+#include "io/dicom/vector.h"
+#include "smalti/error.h"
+
+namespace smalti::dicom {
+namespace {
+
+bool are_alike(const Slice& a, const Slice& b) {
+  constexpr double kTolerance = 1e-3;
+  const auto shape = [](const Slice& slice) {
+    return std::tie(slice.image->width, slice.image->height, slice.image->no_scan, slice.localiser);
+  };
+  const auto agree = [&](int axis) {
+    return norm(minus(a.axes[axis], b.axes[axis])) <= kTolerance &&
+           std::abs(a.spacing[axis] - b.spacing[axis]) <= kTolerance * a.spacing[axis];
+  };
+  return shape(a) == shape(b) && agree(0) && agree(1);
+}
+
+std::vector<float> values_of(const Slice& slice) {
+  std::vector<float> values(static_cast<std::size_t>(slice.image->width) * slice.image->height);
+  Pixels(*slice.image).read(slice, values);
+  return values;
+}
+
+auto order_of(const Slice& slice) { return std::tie(slice.image->instance_number, slice.frame); }
+
+/// Of two slices at one position. An export that is made twice may give the copy a new UID.
+bool are_copies(const Slice& a, const Slice& b) {
+  if (a.traits != b.traits || order_of(a) != order_of(b) ||
+      norm(minus(a.position, b.position)) > kSamePosition) {
+    return false;
+  }
+  if (!a.image->uid.empty() && a.image->uid == b.image->uid) return true;
+  try {
+    return a.image->unsupported.empty() && b.image->unsupported.empty() &&
+           values_of(a) == values_of(b);
+  } catch (const InputError&) {
+    return false;  // The damage is reported if this stack is chosen.
+  }
+}
+
+/// The slices at each position, in order along the normal.
+using Positions = std::vector<std::vector<Slice>>;
+
+Positions by_position(std::vector<Slice> slices) {
+  const Slice first = slices.front();
+  std::ranges::stable_sort(slices, {}, [&](const Slice& slice) { return depth(slice, first); });
+  Positions positions;
+  for (Slice& slice : slices) {
+    if (positions.empty() ||
+        depth(slice, first) - depth(positions.back().front(), first) > kSamePosition) {
+      positions.emplace_back();
+    }
+    positions.back().push_back(std::move(slice));
+  }
+  for (std::vector<Slice>& here : positions) {
+    std::ranges::stable_sort(here, [](const Slice& a, const Slice& b) {
+      return order_of(a) != order_of(b) ? order_of(a) < order_of(b) : a.traits < b.traits;
+    });
+    here.erase(std::unique(here.begin(), here.end(), are_copies), here.end());
+  }
+  return positions;
+}
+
+/// Splits slices that share positions by each trait in which they differ, from `trait` on, and at
+/// last by their order. Traits that vary along a single volume split nothing.
+void split(Positions positions, int trait, const std::string& traits, std::vector<Stack>& stacks) {
+  const std::size_t repeats = positions.front().size();
+  const bool all_repeat = repeats > 1 && std::ranges::all_of(positions, [&](const auto& here) {
+                            return here.size() == repeats;
+                          });
+  if (trait == kTraits) {
+    const std::size_t parts = all_repeat ? repeats : 1;
+    for (std::size_t part = 0; part < parts; ++part) {
+      Stack& stack = stacks.emplace_back();
+      stack.traits = parts > 1 ? fmt::format("{}repeat {} ", traits, part + 1) : traits;
+      for (std::vector<Slice>& here : positions) {
+        for (std::size_t i = part; i < here.size(); i += parts) {
+          stack.slices.push_back(std::move(here[i]));
+        }
+      }
+    }
+    return;
+  }
+
+  std::vector<std::string> values;  // In order of appearance.
+  bool differ = false;
+  for (const std::vector<Slice>& here : positions) {
+    for (const Slice& slice : here) {
+      differ |= slice.traits[trait] != here.front().traits[trait];
+      if (std::ranges::count(values, slice.traits[trait]) == 0)
+        values.push_back(slice.traits[trait]);
+    }
+  }
+  // A CT has a new acquisition number for each turn of the gantry.
+  if (!differ || (trait == kAcquisitionTrait && !(all_repeat && values.size() == repeats))) {
+    return split(std::move(positions), trait + 1, traits, stacks);
+  }
+  for (const std::string& value : values) {
+    Positions part;
+    for (const std::vector<Slice>& here : positions) {
+      std::ranges::copy_if(here, std::back_inserter(part.emplace_back()),
+                           [&](const Slice& slice) { return slice.traits[trait] == value; });
+      if (part.back().empty()) part.pop_back();
+    }
+    split(std::move(part), trait + 1, traits + value, stacks);
+  }
+}
+
+}  // namespace
+
+double depth(const Slice& slice, const Slice& first) {
+  return dot(slice.position, cross(first.axes[0], first.axes[1]));
+}
+
+std::vector<Stack> sort_into_stacks(std::vector<Slice> slices) {
+  using Alike = std::vector<std::vector<Slice>>;
+  std::map<int, std::map<std::string, Alike>> by_number_and_uid;
+  for (Slice& slice : slices) {
+    Alike& groups = by_number_and_uid[slice.image->series_number][slice.image->series];
+    const auto found = std::ranges::find_if(
+        groups, [&](const auto& group) { return are_alike(group.front(), slice); });
+    (found != groups.end() ? *found : groups.emplace_back()).push_back(std::move(slice));
+  }
+  std::vector<Stack> stacks;
+  for (auto& [number, by_uid] : by_number_and_uid) {
+    const std::size_t first = stacks.size();
+    for (auto& entry : by_uid) {
+      for (std::vector<Slice>& group : entry.second) {
+        if (group.front().image->no_scan.empty()) {
+          split(by_position(std::move(group)), 0, "", stacks);
+        } else {
+          stacks.push_back({std::move(group)});
+        }
+      }
+    }
+    for (std::size_t i = first; i < stacks.size(); ++i) {
+      stacks[i].label = stacks.size() > first + 1 ? fmt::format("{}.{}", number, i - first + 1)
+                                                  : std::to_string(number);
+    }
+  }
+  return stacks;
+}
+
+}  // namespace smalti::dicom
