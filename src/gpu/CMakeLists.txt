@@ -1,8 +1,8 @@
 # A back end needs only its headers to build. Its driver is loaded when a job asks for it.
 smalti_library(gpu
-  SOURCES device.cc devices.cc program_cache.cc
+  SOURCES device.cc devices.cc program_cache.cc row_bands.cc
   PUBLIC smalti_core)
-smalti_embed(smalti_gpu cuda_prelude.cl opencl_prelude.cl)
+smalti_embed(smalti_gpu cuda_prelude.cl opencl_prelude.cl pixels.cl)
 
 find_package(CUDAToolkit 12 QUIET)
 if(CUDAToolkit_FOUND)

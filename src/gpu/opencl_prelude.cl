@@ -43,6 +43,7 @@
 typedef char schar;
 
 FUNCTION float fast_exp2(float x) { return exp2(x); }
+FUNCTION float fast_reciprocal(float x) { return native_recip(x); }
 
 // `sum` plus the four products of a's and b's bytes, each of which is unsigned or signed.
 FUNCTION int dot4_of(int4 a, int4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
