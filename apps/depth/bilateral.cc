@@ -11,7 +11,8 @@ int main(int argc, char** argv) {
                     "A still, a sequence such as in_%04d.png, a folder, a video, or - for stdin",
                     files.input}},
       .options = {option_table(options), option_table(files)},
-      .required = {"output"}};
+      .required = {"output"},
+      .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {
     const BilateralReport report = bilateral_files(files, options, context);
     const BilateralOptions& used = report.options;

@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
                     "A still, a sequence such as in_%04d.png, a folder, a video, or - for stdin",
                     files.input}},
       .options = {option_table(files), option_table(options)},
-      .required = {"output"}};
+      .required = {"output"},
+      .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {
     return summarise(files, filter_depth_files(files, options, context));
   });

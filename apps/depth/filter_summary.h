@@ -20,10 +20,12 @@ inline Summary summarise_frames(const FilterFiles& files, const FilterReport& re
                    {"frames", report.frames},
                    {"seconds", report.seconds},
                    {"filter_seconds", report.filter_seconds},
+                   {"device", report.device},
+                   {"gpu_kernel_seconds", or_null(report.kernel_seconds)},
                    {"warnings", report.warnings}},
-          .text = fmt::format("Wrote {} in {:.2f} s: {} x {} pixels{}.\n",
+          .text = fmt::format("Wrote {} in {:.2f} s: {} x {} pixels{}, on {}.\n",
                               piped ? "stdout" : files.output, report.seconds, report.width,
-                              report.height, frames),
+                              report.height, frames, report.device),
           .warnings = report.warnings,
           .stdout_taken = piped};
 }

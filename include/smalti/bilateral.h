@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -24,7 +25,7 @@
 namespace smalti {
 
 enum class BilateralMethod {
-  kDirect,
+  kDirect,     ///< The only one that runs on a GPU.
   kHistogram,  ///< f is 1 all over a square window, and the time does not depend on the radius.
 };
 
@@ -87,24 +88,29 @@ using BilateralGuide = std::variant<ImageView<const std::uint8_t>, ImageView<con
 /// (for the plain filter, the image). Throws InputError for bad options or a bad guide.
 BilateralOptions bilateral_defaults(const BilateralOptions& options, const BilateralGuide& guide);
 
+struct BilateralSummary {
+  std::string device;
+  std::optional<double> kernel_seconds;  ///< On a GPU: the time without transfers.
+};
+
 /// The plain filter. `out` has the image's size and channels, and may overlap it.
 /// Throws InputError for bad options or images, before it writes anything.
-void bilateral(ImageView<const std::uint8_t> image, ImageView<std::uint8_t> out,
-               const BilateralOptions& options = {}, const Context& context = {});
-void bilateral(ImageView<const std::uint16_t> image, ImageView<std::uint16_t> out,
-               const BilateralOptions& options = {}, const Context& context = {});
-void bilateral(ImageView<const float> image, ImageView<float> out,
-               const BilateralOptions& options = {}, const Context& context = {});
+BilateralSummary bilateral(ImageView<const std::uint8_t> image, ImageView<std::uint8_t> out,
+                           const BilateralOptions& options = {}, const Context& context = {});
+BilateralSummary bilateral(ImageView<const std::uint16_t> image, ImageView<std::uint16_t> out,
+                           const BilateralOptions& options = {}, const Context& context = {});
+BilateralSummary bilateral(ImageView<const float> image, ImageView<float> out,
+                           const BilateralOptions& options = {}, const Context& context = {});
 
 /// The joint filter. The guide has the image's size, but any channels and type of sample.
-void joint_bilateral(ImageView<const std::uint8_t> image, const BilateralGuide& guide,
-                     ImageView<std::uint8_t> out, const BilateralOptions& options = {},
-                     const Context& context = {});
-void joint_bilateral(ImageView<const std::uint16_t> image, const BilateralGuide& guide,
-                     ImageView<std::uint16_t> out, const BilateralOptions& options = {},
-                     const Context& context = {});
-void joint_bilateral(ImageView<const float> image, const BilateralGuide& guide,
-                     ImageView<float> out, const BilateralOptions& options = {},
-                     const Context& context = {});
+BilateralSummary joint_bilateral(ImageView<const std::uint8_t> image, const BilateralGuide& guide,
+                                 ImageView<std::uint8_t> out, const BilateralOptions& options = {},
+                                 const Context& context = {});
+BilateralSummary joint_bilateral(ImageView<const std::uint16_t> image, const BilateralGuide& guide,
+                                 ImageView<std::uint16_t> out, const BilateralOptions& options = {},
+                                 const Context& context = {});
+BilateralSummary joint_bilateral(ImageView<const float> image, const BilateralGuide& guide,
+                                 ImageView<float> out, const BilateralOptions& options = {},
+                                 const Context& context = {});
 
 }  // namespace smalti

@@ -20,6 +20,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "smalti/context.h"
 #include "smalti/image.h"
@@ -81,6 +82,8 @@ struct DepthSummary {
   /// Sensor depth's noise at its median distance, in its own unit.
   std::optional<double> noise;
   std::int64_t invalid = 0;  ///< Pixels of the input that have no reading.
+  std::string device;
+  std::optional<double> kernel_seconds;  ///< On a GPU: the time without transfers.
 };
 
 /// Writes the filtered depth to `out`, which has the guide's size and may overlap the depth or the
@@ -89,13 +92,13 @@ template <class T>
 DepthSummary filter_depth(const DepthFrame<T>& frame, ImageView<T> out,
                           const DepthOptions& options = {}, const Context& context = {});
 
-/// filter_depth() for the frames of a video, in order. After the first frame it allocates nothing
+/// filter_depth() for the frames of a video, in order. After the first frame it allocates no image
 /// until the size or kind of the frames changes, which also makes it forget the earlier ones.
 /// Even without `temporal`, it remembers that a frame was clearly coded, and where the samples of
 /// small depth maps lie.
 class DepthFilter {
  public:
-  /// Throws InputError for bad options. It keeps a copy of both arguments.
+  /// Throws InputError for bad options or a missing device. It keeps a copy of both arguments.
   explicit DepthFilter(const DepthOptions& options = {}, const Context& context = {});
   ~DepthFilter();
   DepthFilter(DepthFilter&&) noexcept;

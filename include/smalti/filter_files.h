@@ -49,6 +49,8 @@ struct FilterReport {
   std::int64_t frames = 0;
   double seconds = 0;
   double filter_seconds = 0;  ///< The part that was spent in the filter itself.
+  std::string device;
+  std::optional<double> kernel_seconds;  ///< On a GPU: the part of that without transfers.
   std::vector<std::string> warnings;
 };
 
@@ -76,6 +78,7 @@ struct DepthReport : FilterReport {
   int input_width = 0;
   int input_height = 0;
   /// The last frame's source, the means of qp and noise over the frames, and the sum of invalid.
+  /// The device is in the report itself.
   DepthSummary summary;
 };
 

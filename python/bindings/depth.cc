@@ -15,7 +15,8 @@ namespace nb = nanobind;
 namespace smalti::python {
 namespace {
 
-using Summary = std::tuple<const char*, std::optional<double>, std::optional<double>, std::int64_t>;
+using Summary = std::tuple<const char*, std::optional<double>, std::optional<double>, std::int64_t,
+                           std::string>;
 
 const char* name_of(DepthStrengthSource source) {
   if (source == DepthStrengthSource::kOption) return "option";
@@ -40,7 +41,7 @@ class SharedFilter {
       run(std::cref(job), cancel_, length);
     };
     std::visit([&](const auto& array) { filter(view_of(array, "the depth")); }, depth);
-    return {name_of(summary.source), summary.qp, summary.noise, summary.invalid};
+    return {name_of(summary.source), summary.qp, summary.noise, summary.invalid, summary.device};
   }
 
   void reset() {
@@ -54,6 +55,7 @@ class SharedFilter {
     Context context{.cancel = &cancel_};
     configure(option_table(options), texts, context);
     if (options.radius) brief_pixels_ /= 16;
+    const nb::gil_scoped_release release;  // Another job may have the GPU.
     return DepthFilter(options, context);
   }
 

@@ -24,6 +24,7 @@ class BilateralOptions(TypedDict, total=False):
     white: float
     threads: int
     device: str
+    device_memory: float
 
 
 def _function(given: Any, name: str, texts: dict[str, str]) -> Any:

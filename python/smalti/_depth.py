@@ -26,6 +26,7 @@ class DepthOptions(TypedDict, total=False):
     truncation: float
     threads: int
     device: str
+    device_memory: float
 
 
 class DepthSummary(NamedTuple):
@@ -52,6 +53,8 @@ class DepthFilter:
         self._filter = _core.DepthFilter(option_texts(options))
         self.summary: DepthSummary | None = None
         """Of the last frame."""
+        self.device: str | None = None
+        """What the last frame ran on."""
 
     def __call__(
         self,
@@ -68,8 +71,8 @@ class DepthFilter:
         samples, picture = as_samples(array, "the depth"), as_bytes(guide, "the guide")
         shape = picture.shape[:2] + array.shape[2:]
         destination = Destination(out, shape, array.dtype, samples.dtype)
-        summary = self._filter.next(samples, picture, destination.samples, stream_qp)
-        self.summary = DepthSummary(*summary)
+        report = self._filter.next(samples, picture, destination.samples, stream_qp)
+        self.summary, self.device = DepthSummary(*report[:-1]), report[-1]
         return destination.finish()
 
     def reset(self) -> None:

@@ -131,7 +131,9 @@ TEST(Bilateral, RefusesImagesThatDoNotFit) {
   EXPECT_THAT([&] { bilateral(image, grey.view()); }, Refuses("3 channels", "output"));
   EXPECT_THAT([&] { filtered(Image<Byte>(), {}); }, Refuses("no pixels"));
   EXPECT_THAT([&] { filtered(patches<Byte>(2, 2, 5), {}); }, Refuses("5 channels"));
-  EXPECT_THAT([&] { filtered(image, {}, {.device = "cuda"}); }, Refuses("cpu"));
+  EXPECT_THAT([&] { filtered(image, {}, {.device = "cuda:99"}); }, Refuses("cuda"));
+  EXPECT_THAT([&] { filtered(image, {.method = BilateralMethod::kHistogram}, {.device = "cuda"}); },
+              Refuses("cpu for the histogram method"));
   const auto flow = make_image<float>(3, 3, 2, [](int x, int, int) { return x - 1; });
   EXPECT_THAT([&] { filtered(flow, {}); }, Refuses("alpha", "-1"));
 }

@@ -54,9 +54,10 @@ Image<T> filtered(const Image<T>& image, const BilateralOptions& options,
 }
 
 template <class T, class G>
-Image<T> filtered(const Image<T>& image, const Image<G>& guide, const BilateralOptions& options) {
+Image<T> filtered(const Image<T>& image, const Image<G>& guide, const BilateralOptions& options,
+                  const Context& context = {}) {
   Image<T> out(image.width(), image.height(), image.channels());
-  joint_bilateral(image, guide, out.view(), options);
+  joint_bilateral(image, guide, out.view(), options, context);
   return out;
 }
 
@@ -72,18 +73,27 @@ inline double difference(const reference::Samples& a, const reference::Samples& 
   return worst;
 }
 
+/// Once on a GPU, and on the processor for every instruction set.
+void on_each_kernel(const Context& context, const auto& body) {
+  if (context.device == "cpu") return on_every_target(body);
+  body();
+}
+
 template <class T, class G>
 void expect_result(const Image<T>& image, const Image<G>& guide, const BilateralOptions& options,
-                   const reference::Samples& expected, double tolerance = kTolerance<T>) {
-  on_every_target(
-      [&] { EXPECT_LE(difference(filtered(image, guide, options), expected), tolerance); });
+                   const reference::Samples& expected, double tolerance = kTolerance<T>,
+                   const Context& context = {}) {
+  on_each_kernel(context, [&] {
+    EXPECT_LE(difference(filtered(image, guide, options, context), expected), tolerance);
+  });
 }
 
 template <class T, class G>
 void expect_equation(const Image<T>& image, const Image<G>& guide, const BilateralOptions& options,
-                     double tolerance = kTolerance<T>) {
+                     double tolerance = kTolerance<T>, const Context& context = {}) {
   expect_result(image, guide, options,
-                reference::bilateral(image, guide, bilateral_defaults(options, guide)), tolerance);
+                reference::bilateral(image, guide, bilateral_defaults(options, guide)), tolerance,
+                context);
 }
 
 }  // namespace smalti

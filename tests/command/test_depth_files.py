@@ -426,3 +426,26 @@ def test_the_last_frame_of_mpeg2_has_the_quantiser_of_the_stream(tmp_path):
     found = summary("depth", coded, "--guide", guide, "-o", tmp_path / "out.mkv")
     assert found["strength_source"] == "stream"
     assert found["qp"] == pytest.approx(16, abs=0.01)  # A step of 4, in every frame.
+
+
+@pytest.mark.parametrize("device", ["cuda:0", "opencl:0"])
+@pytest.mark.parametrize("command", [("depth", "--qp", 40), ("bilateral",)])
+def test_a_gpu_filters_video_as_the_processor_does(tmp_path, guide, command, device):
+    if device not in smalti("devices").stdout:
+        pytest.skip(f"there is no {device}")
+    job = (*command, encode(tmp_path / "in.mkv", ROUGH, "gray"), "--guide", guide)
+    assert summary(*job, "-o", tmp_path / "a.mkv")["device"] == "cpu"
+    report = summary(*job, "--device", device, "-o", tmp_path / "b.mkv")
+    assert report["device"].startswith(f"{device} (")
+    assert 0 < report["gpu_kernel_seconds"] < report["filter_seconds"]
+    frames = [first_planes(tmp_path / name).astype(int) for name in ("a.mkv", "b.mkv")]
+    np.testing.assert_allclose(*frames, atol=1)
+
+
+@pytest.mark.parametrize("command", ["depth", "bilateral"])
+def test_a_missing_gpu_is_an_error(tmp_path, guide, command):
+    video = encode(tmp_path / "in.mkv", ROUGH, "gray")
+    done = smalti(command, video, "--guide", guide, "--device", "cuda:99", "-o", tmp_path / "a.mkv")
+    assert done.returncode == 2
+    assert "no device cuda:99" in done.stderr
+    assert not (tmp_path / "a.mkv").exists()

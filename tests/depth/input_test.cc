@@ -174,7 +174,7 @@ TEST(DepthInput, BadOptionsAreRefused) {
   EXPECT_THAT([] { DepthFilter({.preset = Preset::kPaper, .radius = 16}); }, Refuses("1 to 15"));
   EXPECT_THAT([] { DepthFilter({.preset = Preset::kPaper, .quality = DepthQuality::kHigh}); },
               Refuses("quality"));
-  EXPECT_THAT([] { DepthFilter({}, {.device = "cuda"}); }, Refuses("cpu"));
+  EXPECT_THAT([] { DepthFilter({}, {.device = "cuda:99"}); }, Refuses("cuda"));
 }
 
 TEST(DepthInput, CanBeCancelled) {

@@ -1,10 +1,13 @@
-// Each kernel against its equations, on every instruction set that the machine has.
+// Each kernel against its equations, on every instruction set that the machine has, and on GPUs.
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include "depth/reference.h"
 #include "depth/scenes.h"
+#include "methods/depth/kernels.h"
 #include "methods/depth/weights.h"
+#include "support/devices.h"
+#include "support/targets.h"
 
 namespace smalti::depth {
 namespace {
@@ -16,29 +19,43 @@ class DepthKernel : public testing::TestWithParam<std::int64_t> {
   void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
+  Context context{.threads = 1};
+  Workers workers{context};
+};
+
+/// For the steps that every device has.
+class DepthStep : public DeviceTest {
+ protected:
+  /// Calls body(Kernels&) once for a GPU, and for the processor on every instruction set.
+  void on_each_kernel(const std::function<void(Kernels&)>& body) {
+    if (on_gpu()) return body(*gpu_kernels(context));
+    Workers workers(context);
+    on_every_target([&] { body(*processor_kernels(workers)); });
+  }
+
   /// Compares the hypothesis filter with the winners of the cost volume.
   void expect_winners(const Image<float>& depth, PictureView guide,
                       const HypothesisScales& scales) {
     const Image<double> costs = reference::cost_volume(depth, guide, scales, false);
     Image<float> out(depth.width(), depth.height());
-    filter_hypotheses({depth.view(), guide, scales, 1, true, false}, {out.view()}, workers);
-    for (int y = 0; y < out.height(); ++y) {
-      for (int x = 0; x < out.width(); ++x) {
-        const double* cost = &costs(x, y, 1);
-        const double* best = std::min_element(cost, cost + 256);
-        const double vertex =
-            (best - cost) + (best[-1] - best[1]) / (2 * (best[-1] - 2 * *best + best[1]));
-        if (std::abs(out(x, y) - vertex) < 0.01) continue;
-        // Only a tie excuses another winner.
-        ASSERT_GT(std::abs(out(x, y) - vertex), 0.5) << x << ", " << y;
-        ASSERT_NEAR(cost[std::lround(out(x, y))] / *best, 1, 1e-4) << x << ", " << y;
+    on_each_kernel([&](Kernels& kernels) {
+      kernels.filter_hypotheses({depth.view(), guide, scales, 1, true, false}, {out.view()});
+      for (int y = 0; y < out.height(); ++y) {
+        for (int x = 0; x < out.width(); ++x) {
+          const double* cost = &costs(x, y, 1);
+          const double* best = std::min_element(cost, cost + 256);
+          const double vertex =
+              (best - cost) + (best[-1] - best[1]) / (2 * (best[-1] - 2 * *best + best[1]));
+          if (std::abs(out(x, y) - vertex) < 0.01) continue;
+          // Only a tie excuses another winner.
+          ASSERT_GT(std::abs(out(x, y) - vertex), 0.5) << x << ", " << y;
+          ASSERT_NEAR(cost[std::lround(out(x, y))] / *best, 1, 1e-4) << x << ", " << y;
+        }
       }
-    }
+    });
   }
-
-  Context context{.threads = 1};
-  Workers workers{context};
 };
+SMALTI_TEST_ON(DepthStep, "cpu", "cuda", "opencl");
 
 Image<float> rough_discs(int width, int height, int noise) {
   Gaussian gaussian;
@@ -47,7 +64,7 @@ Image<float> rough_discs(int width, int height, int noise) {
   });
 }
 
-TEST_P(DepthKernel, HypothesisFilterFindsTheCostVolumesWinner) {
+TEST_P(DepthStep, HypothesisFilterFindsTheCostVolumesWinner) {
   for (const auto& [width, height] : kSizes) {
     SCOPED_TRACE(width);
     const Picture guide = random_picture(width, height, 1 + width % 4, 60, width);
@@ -55,7 +72,7 @@ TEST_P(DepthKernel, HypothesisFilterFindsTheCostVolumesWinner) {
   }
 }
 
-TEST_P(DepthKernel, HypothesisFilterIsRightAtEveryScale) {
+TEST_P(DepthStep, HypothesisFilterIsRightAtEveryScale) {
   const Picture guide = random_picture(19, 9, 3, 255, 1);
   const Image<float> wild = converted<float>(random_picture(19, 9, 1, 255, 2));
   const HypothesisScales settings[] = {
@@ -68,15 +85,13 @@ TEST_P(DepthKernel, HypothesisFilterIsRightAtEveryScale) {
   }
 }
 
-TEST_P(DepthKernel, HypothesisFilterTakesFractionsAndHoles) {
+TEST_P(DepthStep, HypothesisFilterTakesFractionsAndHoles) {
   const Picture guide = random_picture(41, 13, 3, 40, 3);
   Image<float> depth = converted<float>(rough_discs(41, 13, 2), 0.93);
   for (std::size_t i = 0; i < depth.samples().size(); i += 7) depth.samples()[i] = 0;
   const HypothesisScales scales{4, 2, 20, 25};
   const Image<double> costs = reference::cost_volume(depth, guide, scales, true);
   Image<float> out(41, 13);
-  filter_hypotheses({std::as_const(depth).view(), guide, scales, 1, false, true}, {out.view()},
-                    workers);
   const auto expected = draw<double>(41, 13, [&](int x, int y) {
     const double* cost = &costs(x, y, 1);
     const double* best = std::min_element(cost, cost + 256);
@@ -84,7 +99,11 @@ TEST_P(DepthKernel, HypothesisFilterTakesFractionsAndHoles) {
                ? 0
                : (best - cost) + (best[-1] - best[1]) / (2 * (best[-1] - 2 * *best + best[1]));
   });
-  EXPECT_LT(largest_difference(out, expected), 0.01);
+  on_each_kernel([&](Kernels& kernels) {
+    kernels.filter_hypotheses({std::as_const(depth).view(), guide, scales, 1, false, true},
+                              {out.view()});
+    EXPECT_LT(largest_difference(out, expected), 0.01);
+  });
 }
 
 TEST_P(DepthKernel, NetworksFollowTheirEquations) {
@@ -109,6 +128,26 @@ TEST_P(DepthKernel, NetworksFollowTheirEquations) {
   check(kEnlargingNetwork, 37, 21, 40);
 }
 
+TEST_P(DepthStep, SmoothingKeepsATinyPlane) {
+  const auto plane = draw<float>(9, 9, [](int x, int y) { return 90 + 3 * x - y; });
+  Image<float> out(9, 9);
+  on_each_kernel([&](Kernels& kernels) {
+    kernels.smooth({plane, random_picture(9, 9, 3, 0, 1)}, {2, 100, 1}, 1, out.view());
+    EXPECT_NEAR(rms_difference(out, plane, {2, 2, 5, 5}), 0, 1e-4);
+  });
+}
+
+TEST_P(DepthStep, RestoringFollowsTheNetworksEquations) {
+  const Picture guide = random_picture(37, 9, 3, 60, 1);
+  const Image<float> depth = rough_discs(37, 9, 3);
+  const Image<double> expected = reference::network(kFastNetwork, 0.25, 5, depth, depth, guide);
+  Image<float> out(37, 9);
+  on_each_kernel([&](Kernels& kernels) {
+    kernels.restore({kFastNetwork, 0.25F, 5}, depth.view(), guide, {out.view()});
+    EXPECT_LT(rms_difference(out, expected), 0.1);
+  });
+}
+
 TEST_P(DepthKernel, GuessFollowsItsEquations) {
   for (const auto& [width, height] : kSizes) {
     for (const Axis axis : {Axis{4, 2}, Axis{3, 0}, Axis{1.25, 0.125}, Axis{16, 7.5}}) {
@@ -130,7 +169,7 @@ TEST_P(DepthKernel, GuessFollowsItsEquations) {
   }
 }
 
-TEST_P(DepthKernel, SmoothingFollowsItsEquations) {
+TEST_P(DepthStep, SmoothingFollowsItsEquations) {
   for (const auto& [width, height] : kSizes) {
     const Picture guide = random_picture(width, height, 3, 90, width);
     Image<float> depth = rough_discs(width, height, 2);
@@ -138,9 +177,11 @@ TEST_P(DepthKernel, SmoothingFollowsItsEquations) {
     const Noise noise{2, 100, 1.7F};
     for (const int stride : {1, 2}) {
       Image<float> out(width, height);
-      smooth(depth, guide, noise, stride, out.view(), workers);
-      EXPECT_LT(largest_difference(out, reference::smooth(depth, guide, noise, stride)), 0.002)
-          << width;
+      const Image<double> expected = reference::smooth(depth, guide, noise, stride);
+      on_each_kernel([&](Kernels& kernels) {
+        kernels.smooth({depth, guide}, noise, stride, out.view());
+        EXPECT_LT(largest_difference(out, expected), 0.002) << width;
+      });
     }
   }
 }

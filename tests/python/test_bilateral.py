@@ -136,7 +136,7 @@ def test_refuses_with_the_cause(arguments, error, message):
 def test_the_typed_keywords_are_the_options():
     listed = {line.split()[0] for line in smalti._core.bilateral_options.splitlines()}
     typed = {*smalti.BilateralOptions.__annotations__, "spatial", "range"}
-    assert typed == listed - {"device_memory"}
+    assert typed == listed
 
 
 def test_ctrl_c_stops_a_long_job():

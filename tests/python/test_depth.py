@@ -104,6 +104,20 @@ def test_a_live_filter_allocates_no_array_when_given_out():
     assert live.summary == ("option", 40, None, 0)
 
 
+@pytest.mark.parametrize("device", ["cuda:0", "opencl:0"])
+def test_a_gpu_gives_the_processors_frames(device):
+    if device not in smalti.devices():
+        pytest.skip(f"there is no {device}")
+    depth, guide, _ = coded()
+    live = smalti.DepthFilter(qp=40, device=device)
+    np.testing.assert_allclose(
+        live(depth, guide).astype(int), smalti.filter_depth(depth, guide, qp=40), atol=1
+    )
+    assert live.device.startswith(f"{device} (")
+    smooth = smalti.bilateral(depth, device=device, device_memory=0.05)
+    np.testing.assert_allclose(smooth.astype(int), smalti.bilateral(depth), atol=1)
+
+
 def test_threads_may_share_a_live_filter():
     frames = [coded(64 + 8 * i, 96, i)[:2] for i in range(4)] * 10
     live = smalti.DepthFilter(qp=40)
@@ -115,7 +129,7 @@ def test_threads_may_share_a_live_filter():
 
 def test_the_typed_keywords_are_the_options():
     listed = {line.split()[0] for line in smalti._core.depth_options.splitlines()}
-    assert set(smalti.DepthOptions.__annotations__) == listed - {"device_memory"}
+    assert set(smalti.DepthOptions.__annotations__) == listed
 
 
 def test_ctrl_c_stops_a_long_frame_and_the_filter_goes_on():

@@ -61,8 +61,8 @@ Image<std::byte> detach(Raster& raster) {
 }
 
 template <class T>
-void filter(ImageView<const T> image, const BilateralGuide& guide, ImageView<T> out,
-            const BilateralOptions& options, const Context& context) {
+BilateralSummary filter(ImageView<const T> image, const BilateralGuide& guide, ImageView<T> out,
+                        const BilateralOptions& options, const Context& context) {
   Images images{checked_raster(image, "the image"), checked_raster(guide, "the guide"),
                 OutputRaster(out)};
   const Raster written = checked_raster(ImageView<const T>(out), "the output");
@@ -76,45 +76,50 @@ void filter(ImageView<const T> image, const BilateralGuide& guide, ImageView<T> 
   if (plain) images.guide = images.image;
   if (overlap(images.guide, written)) guide_copy = detach(images.guide);
 
-  const auto method =
-      options.method == BilateralMethod::kDirect ? filter_directly : filter_by_histograms;
-  run_on_processor("the bilateral filter", context, [&] { method(images, settings, context); });
+  BilateralSummary summary{"cpu"};
+  if (options.method == BilateralMethod::kDirect) {
+    run_job(context, [&] { summary = filter_directly(images, settings, context); });
+  } else {
+    run_on_processor("the histogram method", context,
+                     [&] { filter_by_histograms(images, settings, context); });
+  }
+  return summary;
 }
 
 }  // namespace
 }  // namespace bilateral_filter
 
-void bilateral(ImageView<const std::uint8_t> image, ImageView<std::uint8_t> out,
-               const BilateralOptions& options, const Context& context) {
-  bilateral_filter::filter(image, image, out, options, context);
+BilateralSummary bilateral(ImageView<const std::uint8_t> image, ImageView<std::uint8_t> out,
+                           const BilateralOptions& options, const Context& context) {
+  return bilateral_filter::filter(image, image, out, options, context);
 }
 
-void bilateral(ImageView<const std::uint16_t> image, ImageView<std::uint16_t> out,
-               const BilateralOptions& options, const Context& context) {
-  bilateral_filter::filter(image, image, out, options, context);
+BilateralSummary bilateral(ImageView<const std::uint16_t> image, ImageView<std::uint16_t> out,
+                           const BilateralOptions& options, const Context& context) {
+  return bilateral_filter::filter(image, image, out, options, context);
 }
 
-void bilateral(ImageView<const float> image, ImageView<float> out, const BilateralOptions& options,
-               const Context& context) {
-  bilateral_filter::filter(image, image, out, options, context);
+BilateralSummary bilateral(ImageView<const float> image, ImageView<float> out,
+                           const BilateralOptions& options, const Context& context) {
+  return bilateral_filter::filter(image, image, out, options, context);
 }
 
-void joint_bilateral(ImageView<const std::uint8_t> image, const BilateralGuide& guide,
-                     ImageView<std::uint8_t> out, const BilateralOptions& options,
-                     const Context& context) {
-  bilateral_filter::filter(image, guide, out, options, context);
+BilateralSummary joint_bilateral(ImageView<const std::uint8_t> image, const BilateralGuide& guide,
+                                 ImageView<std::uint8_t> out, const BilateralOptions& options,
+                                 const Context& context) {
+  return bilateral_filter::filter(image, guide, out, options, context);
 }
 
-void joint_bilateral(ImageView<const std::uint16_t> image, const BilateralGuide& guide,
-                     ImageView<std::uint16_t> out, const BilateralOptions& options,
-                     const Context& context) {
-  bilateral_filter::filter(image, guide, out, options, context);
+BilateralSummary joint_bilateral(ImageView<const std::uint16_t> image, const BilateralGuide& guide,
+                                 ImageView<std::uint16_t> out, const BilateralOptions& options,
+                                 const Context& context) {
+  return bilateral_filter::filter(image, guide, out, options, context);
 }
 
-void joint_bilateral(ImageView<const float> image, const BilateralGuide& guide,
-                     ImageView<float> out, const BilateralOptions& options,
-                     const Context& context) {
-  bilateral_filter::filter(image, guide, out, options, context);
+BilateralSummary joint_bilateral(ImageView<const float> image, const BilateralGuide& guide,
+                                 ImageView<float> out, const BilateralOptions& options,
+                                 const Context& context) {
+  return bilateral_filter::filter(image, guide, out, options, context);
 }
 
 }  // namespace smalti

@@ -53,6 +53,7 @@ TileFilter byte_filter(const DirectJob& job);
 TileFilter float_filter(const DirectJob& job);
 
 /// Runs within run_job().
-void filter_directly(const Images& images, const Settings& settings, const Context& context);
+BilateralSummary filter_directly(const Images& images, const Settings& settings,
+                                 const Context& context);
 
 }  // namespace smalti::bilateral_filter

@@ -13,9 +13,6 @@ namespace smalti::depth::HWY_NAMESPACE {
 constexpr int kTileWidth = 256;
 constexpr int kTileHeight = 64;
 constexpr int kMargin = 2;
-// A sample weighs 2^-(kPerSpace * squared distance in samples + kPerColour * colour distance).
-constexpr float kPerSpace = 2.5F;
-constexpr float kPerColour = 0.3F;
 
 Tiling enlarging_tiles(PictureView guide) {
   return {guide.width, guide.height, kTileWidth, kTileHeight,
@@ -75,8 +72,8 @@ void guess_tile(const Enlargement& job, const Rectangle& tile, Scratch scratch,
           const Floats space = hn::MulAdd(dx, dx, all((down - j) * (down - j)));
           const Floats distance = opponent_distance(spread(colours, kPixels, i, j), colour);
           // The cap leaves a pixel that is like none of the samples to the nearest ones.
-          const Floats unlike = hn::Min(distance * all(kPerColour), all(16));
-          const Floats weight = rough_exp2(hn::MulSub(space, all(-kPerSpace), unlike));
+          const Floats unlike = hn::Min(distance * all(kGuessPerColour), all(16));
+          const Floats weight = rough_exp2(hn::MulSub(space, all(-kGuessPerSpace), unlike));
           total += weight;
           weighted = hn::MulAdd(weight, spread(depth, kFloats, i, j) - plain, weighted);
         }

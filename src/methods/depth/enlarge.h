@@ -50,6 +50,11 @@ struct Enlargement {
   Grid grid;
 };
 
+/// In the guess, a sample's weight falls by so many octaves for each squared sample of distance,
+/// and for each step of colour.
+constexpr float kGuessPerSpace = 2.5F;
+constexpr float kGuessPerColour = 0.3F;
+
 /// What the enlarging network starts from: a joint bilateral mean of the nearest 4 x 4 samples, and
 /// the bilinear interpolation. Both have the guide's size.
 void guess_enlarged(const Enlargement& job, ImageView<float> guided, ImageView<float> bilinear,

@@ -11,6 +11,7 @@
 #include "methods/depth/damage.h"
 #include "methods/depth/enlarge.h"
 #include "methods/depth/hypothesis.h"
+#include "methods/depth/kernels.h"
 #include "methods/depth/network.h"
 #include "methods/depth/options.h"
 #include "methods/depth/samples.h"
@@ -99,7 +100,7 @@ class DepthFilter::State {
       : options_(options), context_(std::move(context)), workers_(context_) {
     check_options(options_);
     validate(option_table(context_));
-    require_processor("the depth filters", context_);
+    kernels_ = context_.device == "cpu" ? processor_kernels(workers_) : gpu_kernels(context_);
   }
 
   void reset() {
@@ -133,6 +134,7 @@ class DepthFilter::State {
           overlap(frame.guide, out) ? kept(frame.guide, guide_copy_) : frame.guide;
       filter_coded(depth, guide, *summary.qp, {out, 0, shape.top()});
     }
+    kernels_->describe(summary);
     return summary;
   }
 
@@ -144,9 +146,6 @@ class DepthFilter::State {
     reset();
     const auto plane = [&](bool needed) {
       return needed ? Image<float>(shape.width, shape.height) : Image<float>();
-    };
-    const auto large = [&](bool needed) {
-      return needed ? Image<float>(shape.guide_width, shape.guide_height) : Image<float>();
     };
     const auto picture = [&](bool needed) {
       return needed ? Picture(shape.width, shape.height, shape.channels) : Picture();
@@ -162,9 +161,9 @@ class DepthFilter::State {
     // Sensor depth is written only after the last use of the guide.
     guide_copy_ =
         shape.sensor() ? Picture() : Picture(shape.guide_width, shape.guide_height, shape.channels);
-    guided_ = large(shape.enlarges());
-    bilinear_ = large(shape.enlarges());
-    enlarged_ = large(shape.enlarges() && shape.sensor());
+    enlarged_ = shape.enlarges() && shape.sensor()
+                    ? Image<float>(shape.guide_width, shape.guide_height)
+                    : Image<float>();
     workers_.reserve(std::max({network_scratch(network()), smoothing_scratch(),
                                hypothesis_scratch(hypothesis_scales(options_, 0).radius)}));
     shape_ = shape;
@@ -218,12 +217,11 @@ class DepthFilter::State {
     if (options_.preset == Preset::kPaper && options_.strength > 0 &&
         (damaged || has_own_scales(options_))) {
       const bool whole = shape_.sample_bytes < 4 && shape_.bits == 8;
-      filter_hypotheses(
+      kernels_->filter_hypotheses(
           {depth, colours, hypothesis_scales(options_, damaged ? qp : 40), level, whole, false},
-          restored, workers_);
+          restored);
     } else if (damaged) {
-      run_network({network(), coding_condition(qp), unit, depth, depth, colours}, restored,
-                  workers_);
+      kernels_->restore({network(), coding_condition(qp), unit}, depth, colours, restored);
     } else {
       copy(depth, restored, workers_);
     }
@@ -258,10 +256,10 @@ class DepthFilter::State {
     if (paper && options_.strength > 0) {
       filter_sensor_hypotheses(colours, noise);
     } else if (noise.sigma > 0) {
-      smooth(work_, colours, noise, 1, spare_.view(), workers_);
+      kernels_->smooth({work_, colours}, noise, 1, spare_.view());
       Noise rest = noise;
       rest.sigma *= 0.5F;
-      smooth(spare_, colours, rest, 2, work_.view(), workers_);
+      kernels_->smooth({spare_, colours}, rest, 2, work_.view());
     }
     // Smooth errors, which the meter cannot see, flicker too.
     average_in_time(colours, {1.5F * noise.sigma, noise.median, noise.power});
@@ -280,8 +278,8 @@ class DepthFilter::State {
     if (!std::isnormal(level)) return;
     HypothesisScales scales = hypothesis_scales(options_, 40);
     if (!options_.truncation) scales.truncation = std::clamp(6 * noise.sigma / level, 1.5F, 255.0F);
-    filter_hypotheses({std::as_const(work_).view(), guide, scales, level, false, true},
-                      Target{spare_.view()}, workers_);
+    kernels_->filter_hypotheses({std::as_const(work_).view(), guide, scales, level, false, true},
+                                Target{spare_.view()});
     std::swap(work_, spare_);
   }
 
@@ -299,15 +297,14 @@ class DepthFilter::State {
 
   void enlarge(PictureView colours, PictureView guide, float level, const Target& out) {
     const Grid places = grid(guide);
-    guess_enlarged({work_, colours, guide, places}, guided_.view(), bilinear_.view(), workers_);
-    run_network({kEnlargingNetwork, enlarging_condition(places), kEnlargingUnit * level,
-                 std::as_const(guided_).view(), std::as_const(bilinear_).view(), guide},
-                out, workers_);
+    kernels_->enlarge({kEnlargingNetwork, enlarging_condition(places), kEnlargingUnit * level},
+                      {work_, colours, guide, places}, out);
   }
 
   DepthOptions options_;
   Context context_;
   Workers workers_;
+  std::unique_ptr<Kernels> kernels_;
   NoiseMeter meter_;
   Shape shape_;
   std::optional<Grid> aligned_;
@@ -322,8 +319,6 @@ class DepthFilter::State {
   Picture small_guide_;
   // At the guide's size.
   Picture guide_copy_;  ///< For an output that overlaps the guide.
-  Image<float> guided_;
-  Image<float> bilinear_;
   Image<float> enlarged_;
 };
 

@@ -35,7 +35,7 @@ class HypothesisTile {
       : job_(job),
         width_(round_up(tile.width, kLanes)),
         radius_(job.scales.radius),
-        per_colour_(-kLog2E / (3 * job.scales.colour)),
+        per_colour_(job.scales.octaves_per_colour()),
         depth_(scratch.read<float>(job.depth, padded(tile), radius_, 1 / job.level)),
         guide_(scratch.read<std::uint32_t>(job.guide, padded(tile), radius_, Colours::kRgb)),
         weight_rows_(scratch.take<float>(later_taps(radius_) * (radius_ + 1) * kRowStride)),

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <numbers>
 
 #include "methods/depth/rows.h"
 #include "methods/depth/workers.h"
@@ -18,6 +19,8 @@ struct HypothesisScales {
   float colour;      ///< At least kLeastSigmaColour.
   float truncation;  ///< In levels, from 1 to 255.
 
+  /// What a step of the sum of three colours' differences adds to a weight's log2.
+  float octaves_per_colour() const { return -std::numbers::log2e_v<float> / (3 * colour); }
   float log_nearness(int dx, int dy) const {
     return -std::sqrt(static_cast<float>(dx * dx + dy * dy)) / space;
   }

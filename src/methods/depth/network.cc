@@ -21,18 +21,6 @@ namespace {
 constexpr int kTileWidth = 512;
 constexpr int kTileHeight = 1088;
 
-int reach(const Taps& taps) {
-  int most = 0;
-  for (const Offset& tap : taps) most = std::max({most, std::abs(tap.x), std::abs(tap.y)});
-  return most;
-}
-
-int reach(const Network& network) {
-  int sum = 0;
-  for (const Taps& taps : network.taps) sum += reach(taps);
-  return sum;
-}
-
 /// Columns on each side of a ring's rows. Passes start and end on whole vectors, and so read past
 /// what they need.
 int side_margin(const Network& network) {
@@ -162,6 +150,18 @@ HWY_AFTER_NAMESPACE();
 namespace smalti::depth {
 
 HWY_EXPORT(network_tile);
+
+int reach(const Taps& taps) {
+  int most = 0;
+  for (const Offset& tap : taps) most = std::max({most, std::abs(tap.x), std::abs(tap.y)});
+  return most;
+}
+
+int reach(const Network& network) {
+  int sum = 0;
+  for (const Taps& taps : network.taps) sum += reach(taps);
+  return sum;
+}
 
 std::size_t network_scratch(const Network& network) {
   const int passes = static_cast<int>(network.taps.size());

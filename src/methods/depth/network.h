@@ -78,6 +78,10 @@ struct Network {
   std::span<const float> slope;
 };
 
+/// How far one pass looks along either axis, and all of them together.
+int reach(const Taps& taps);
+int reach(const Network& network);
+
 struct NetworkJob {
   const Network& network;
   float condition;

@@ -49,6 +49,9 @@ void keep_to_surfaces(ImageView<const float> samples, const Grid& grid, ImageVie
 /// Gives every hole a depth, unless there is no reading at all. `costs` is room to work in.
 void fill_holes(ImageView<float> depth, PictureView guide, ImageView<float> costs);
 
+/// Taps that differ by this many standard deviations have no weight in smooth().
+constexpr float kSmoothingSigmas = 5;
+
 /// One pass of 5 x 5 taps, `stride` apart (1 or 2). It moves no pixel by more than a few sigma,
 /// and planes not at all. `out` is another image.
 void smooth(ImageView<const float> depth, PictureView guide, const Noise& noise, int stride,

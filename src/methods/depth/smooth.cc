@@ -41,7 +41,6 @@ HWY_INLINE Floats biweight(Floats x) {
 
 void smooth_tile(const Frame& frame, const Noise& noise, int stride, const Rectangle& tile,
                  Scratch scratch, const Target& out) {
-  constexpr float kSigmas = 5;
   const int margin = 2 * stride;
   const auto depth = scratch.read<float>(Source(frame.depth), tile, margin, 1.0F);
   const auto guide = scratch.read<std::uint32_t>(frame.guide, tile, margin, Colours::kOpponent);
@@ -50,7 +49,7 @@ void smooth_tile(const Frame& frame, const Noise& noise, int stride, const Recta
     for (int x = 0; x < tile.width; x += kLanes) {
       const Floats centre = load(depth.at(x, y));
       const Pixels colour = load(guide.at(x, y));
-      const Floats scale = per_noise(noise, centre, kSigmas);
+      const Floats scale = per_noise(noise, centre, kSmoothingSigmas);
       Floats total = all(1);
       Floats weighted = all(0);
       // Each tap after the centre, with the one opposite it.

@@ -102,15 +102,15 @@ class BilateralJob {
     const Context quiet =
         input_.kind() == FrameSource::Kind::kStill ? context_ : without_progress(context_);
     const Stopwatch watch;
-    std::visit(
+    const BilateralSummary summary = std::visit(
         [&]<class T>(const Image<T>& image) {
           const auto out =
               reshape<T>(slot.result.samples, shape.width, shape.height, shape.channels);
           if (is_joint_) return joint_bilateral(image.view(), guide, out, options_, quiet);
-          bilateral(image.view(), out, options_, quiet);
+          return bilateral(image.view(), out, options_, quiet);
         },
         slot.image.samples);
-    report_.filter_seconds += watch.seconds();
+    add_frame(report_, summary, watch.seconds());
   }
 
   const FilterFiles& files_;

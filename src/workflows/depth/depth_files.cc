@@ -120,7 +120,7 @@ class DepthJob {
     try {
       const Stopwatch watch;
       const DepthSummary summary = std::visit(run_filter, slot.plane.depth());
-      report_.filter_seconds += watch.seconds();
+      add_frame(report_, summary, watch.seconds());
       report_.summary.source = summary.source;
       report_.summary.invalid += summary.invalid;
       qp_.add(summary.qp);

@@ -16,6 +16,14 @@ struct FilterSlot {
   StoredImage result;
 };
 
+/// Adds what a filter says of one frame, which took `seconds`.
+void add_frame(FilterReport& report, const auto& summary, double seconds) {
+  report.filter_seconds += seconds;
+  report.device = summary.device;
+  if (!summary.kernel_seconds) return;
+  report.kernel_seconds = report.kernel_seconds.value_or(0) + *summary.kernel_seconds;
+}
+
 /// Slot derives from FilterSlot.
 template <class Slot>
 struct FilterJob {
