@@ -160,8 +160,8 @@ TEST_P(Direct, BytesHoldForALonePixelOfAnyContrast) {
   constexpr int kRadius = 15;
   for (const int channels : {1, 3}) {
     for (const double sigma : {12.0, 25.0, 27.0, 45.0}) {
-      for (double contrast = 4 * sigma; contrast < 5.3 * sigma; contrast += sigma / 6) {
-        const auto level = static_cast<int>(contrast);
+      for (int sixths = 24; sixths < 32; ++sixths) {
+        const auto level = static_cast<int>(sixths * sigma / 6);
         const auto image = make_image<Byte>(16, 16, channels, [&](int x, int y, int c) {
           return x == 0 && y == 0 && c == 0 ? 255 - level : 255;
         });
