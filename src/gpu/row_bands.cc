@@ -16,8 +16,8 @@ constexpr char kPixelsText[] =
 #include "pixels.cl.inc"
     ;
 
-/// It fills any GPU, and the device keeps two such sets of buffers from one frame to the next.
-constexpr double kUsualBytes = 120e6;
+/// It holds a depth frame of 1080p whole, and a device keeps two such sets of buffers between jobs.
+constexpr double kUsualBytes = 132e6;
 /// Keeps a launch short enough for Ctrl-C and a display's watchdog.
 constexpr double kWorkPerUnit = 4e9;
 constexpr int kUsualLeastRows = 32;

@@ -13,16 +13,16 @@ typedef struct {
 } Scales;
 
 // Runs a block with each sample's `level` and `weight`.
-#define FOR_EACH_SAMPLE(block)                                                             \
-  for (int v = 0; v < side; ++v) {                                                         \
-    for (int u = 0; u < side; ++u) {                                                       \
-      const uint2 sample = corner[v * region.stride + u];                                  \
-      const float level = as_float(sample.x);                                              \
-      const float octaves =                                                                \
-          fma(colour_distance(sample.y, centre.y), scales.per_colour, nearness[v * side + u]); \
-      const float weight = level > scales.no_reading ? fast_exp2(octaves) : 0.0f;          \
-      block                                                                                \
-    }                                                                                      \
+#define FOR_EACH_SAMPLE(block)                                                                    \
+  for (int v = 0; v < side; ++v) {                                                                \
+    for (int u = 0; u < side; ++u) {                                                              \
+      const uint2 sample = corner[v * region.stride + u];                                         \
+      const float level = as_float(sample.x);                                                     \
+      const float octaves =                                                                       \
+          fma(colour_distance(sample.y, centre.y), scales.per_colour, nearness[v * side + u]);    \
+      const float weight = level > scales.no_reading ? fast_exp2(octaves) : 0.0f;                 \
+      block                                                                                       \
+    }                                                                                             \
   }
 
 FUNCTION float nearest_level(float level) { return floor(level + 0.5f); }
@@ -108,6 +108,7 @@ void filter_hypotheses(GLOBAL const uint2* RESTRICT plane, GLOBAL uchar* RESTRIC
                        Scales scales) {
   const int2 p = thread_place(region.width);
   if (p.x >= region.width || p.y >= region.height) return;
+  const int at = region.origin + p.y * region.stride + p.x;
   write_depth(out, output, p.y * region.width + p.x,
-              winner_at(plane + region.origin + p.y * region.stride + p.x, nearness, region, scales));
+              winner_at(plane + at, nearness, region, scales));
 }

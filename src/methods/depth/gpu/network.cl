@@ -66,7 +66,8 @@ void start_enlarged(GLOBAL const uint2* RESTRICT samples, Rows small,
   if (p.x >= region.width || p.y >= region.height) return;
   const Between x = places[clamp(left + p.x, 0, rows.width - 1)];
   const Between y = places[rows.width + clamp(top + p.y - rows.top, 0, rows.rows - 1)];
-  const uint colour = read_colour(guide, rows.channels, place_in(rows, left + p.x, top + p.y), true);
+  const int place = place_in(rows, left + p.x, top + p.y);
+  const uint colour = read_colour(guide, rows.channels, place, true);
   float between[2];
   UNROLL for (int j = 0; j < 2; ++j) {
     const float first = as_float(samples[place_in(small, x.sample, y.sample + j)].x);
@@ -100,11 +101,11 @@ FUNCTION float exp2_of_high(uint inputs, int shift) {
 FUNCTION int high_half(uint bits) { return (int)bits >> 16; }
 
 // Sums wrap round, as the processor's do.
-#define FIRE(result, weights, inputs, count)                                         \
-  {                                                                                  \
-    uint sum = (weights)[count];                                                     \
-    UNROLL for (int k = 0; k < (count); ++k) sum += (weights)[k] * (inputs)[k]; \
-    result = (int)sum;                                                               \
+#define FIRE(result, weights, inputs, count)                                                      \
+  {                                                                                               \
+    uint sum = (weights)[count];                                                                  \
+    UNROLL for (int k = 0; k < (count); ++k) sum += (weights)[k] * (inputs)[k];                   \
+    result = (int)sum;                                                                            \
   }
 
 // The last pass has an `output.sample_bytes`, and writes only to `out`.
