@@ -47,9 +47,12 @@ class Job:
             stderr=subprocess.PIPE,
         )
 
+    def number(self, rank):
+        return int((self.numbers / str(rank)).read_text())
+
     def signal(self, rank, number):
         with suppress(FileNotFoundError, ValueError, ProcessLookupError):
-            os.kill(int((self.numbers / str(rank)).read_text()), number)
+            os.kill(self.number(rank), number)
 
     def slow_down(self, rank, until=lambda: False, running=0.003, stopped=0.02):
         """Lets a rank run a moment at a time. It is left stopped."""

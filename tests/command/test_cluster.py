@@ -124,12 +124,24 @@ def test_ranks_share_a_hosts_cores(inputs, tmp_path):
     assert threads("--bind-to", "hwthread:overload-allowed") == [1, 1]
 
 
+@needs_mpi
+@pytest.mark.parametrize("asked", [(), ("--bind-to", "hwthread")])
+def test_only_a_binding_that_was_asked_for_stays(inputs, tmp_path, asked):
+    output = tmp_path / "a.csv"
+    words = (inputs / "slide.svs", "--tile-size", 64, "-o", output)
+    job = Job(1, *words, folder=tmp_path, launcher=("mpirun", *asked))
+    job.slow_down(0, has_tiles(output), stopped=0.002)
+    cores = os.sched_getaffinity(job.number(0))
+    job.signal(0, signal.SIGKILL)
+    job.wait()
+    assert len(cores) == (1 if asked else len(os.sched_getaffinity(0)))
+
+
 @pytest.mark.parametrize(
     "variables",
     [
         {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "8", "SLURM_PROCID": "0", "SLURM_ARRAY_TASK_ID": "3"},
         {"SLURM_STEP_NUM_TASKS": "1", "PMIX_RANK": "0"},
-        {"SLURM_STEP_NUM_TASKS": "8", "SLURM_PTY_PORT": "1"},
         {"SLURM_STEP_NUM_TASKS": "8", "SMALTI_MPI": "0"},
     ],
 )

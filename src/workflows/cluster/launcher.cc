@@ -10,6 +10,7 @@
 #include <string>
 
 #include "core/option_types.h"
+#include "io/file_writer.h"
 #include "smalti/error.h"
 
 namespace smalti::cluster {
@@ -23,8 +24,11 @@ std::string variable(const std::string& name) {
 std::optional<Launch> any_launch() {
   if (variable("SMALTI_MPI") == "0") return std::nullopt;
   std::optional<int> size = parse_integer(variable("OMPI_COMM_WORLD_SIZE"));
-  // The shell of `srun --pty` has the variables of a step whose other tasks do not run this.
-  if (!size && !variable("SLURM_PTY_PORT").empty()) return std::nullopt;
+  // The shell of `srun --pty` has the variables of a step whose other tasks do not run this. The
+  // tasks of an srun that is typed there inherit them, but not the terminal.
+  if (!size && !variable("SLURM_PTY_PORT").empty() && File(std::fopen("/dev/tty", "re"))) {
+    return std::nullopt;
+  }
   // SLURM_NTASKS and SLURM_PROCID are no sign of srun: a batch script has them too.
   for (const char* name : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (!size) size = parse_integer(variable(name));

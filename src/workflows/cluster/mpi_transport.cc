@@ -14,8 +14,8 @@
 namespace smalti::cluster {
 namespace {
 
-/// A message of more bytes may need both ends to poll many times.
-constexpr std::size_t kLarge = 64 << 10;
+/// More bytes than this on their way need both ends to poll many times.
+constexpr std::size_t kMany = 2 << 20;
 
 struct Transfer {
   int peer = 0;
@@ -55,22 +55,23 @@ class MpiTransport final : public Transport {
 
   bool poll(const Delivery& deliver) override {
     while (start_receiving()) continue;
-    bool large = false;
+    std::size_t under_way = 0;
     outgoing_.remove_if([&](Transfer& out) {
       if (is_done(out.request)) return true;
-      large = large || out.bytes.size() > kLarge;
+      under_way += out.bytes.size();
       return false;
     });
     std::set<int> behind;  // Ranks of which an earlier message is not whole yet.
     incoming_.remove_if([&](Transfer& in) {
       if (behind.contains(in.peer) || !is_done(in.request)) {
         behind.insert(in.peer);
+        under_way += in.bytes.size();
         return false;
       }
       deliver(in.peer, std::move(in.bytes));
       return true;
     });
-    return large || !incoming_.empty();
+    return under_way > kMany;
   }
 
   bool drain() override {

@@ -33,20 +33,24 @@ void TaskQueue::stop() {
   changed_.notify_all();
 }
 
-void TaskQueue::work() {
+void TaskQueue::work(Team& team) {
   std::unique_lock lock(mutex_);
   while (!stopped_) {
     const auto free = std::ranges::find_if(
         urgent_, [&](const Entry& entry) { return !in_use_.contains(entry.object); });
     std::deque<Entry>& queue = free != urgent_.end() ? urgent_ : others_;
     if (queue.empty()) {
+      ++waiting_threads_;
+      team.set_occupied(false);
       changed_.wait(lock);
+      --waiting_threads_;
       continue;
     }
     const auto next = free != urgent_.end() ? free : others_.begin();
     Entry entry = std::move(*next);
     queue.erase(next);
     in_use_.insert(entry.object);
+    team.set_occupied(waiting_threads_ == 0);
     lock.unlock();
     std::exchange(entry.task, {})();
     lock.lock();
@@ -71,12 +75,13 @@ void TaskQueue::serve(Team& team, int threads, const std::function<bool(Message)
   });
   parallel_for(threads, [&](std::size_t) {
     try {
-      work();
+      work(team);
     } catch (...) {
       team.send(team.rank(), kTaskFailed);
       throw;
     }
   });
+  team.set_occupied(false);
   handler.get();
 }
 

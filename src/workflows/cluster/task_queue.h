@@ -31,7 +31,7 @@ class TaskQueue {
     Task task;
   };
 
-  void work();
+  void work(Team& team);
   void stop();
 
   std::mutex mutex_;
@@ -39,6 +39,7 @@ class TaskQueue {
   std::deque<Entry> urgent_;
   std::deque<Entry> others_;
   std::set<const void*> in_use_;
+  int waiting_threads_ = 0;
   bool stopped_ = false;
 };
 

@@ -21,10 +21,11 @@ enum Kind : std::int8_t { kBeat = -1, kGathered = -2, kBroadcast = -3, kDone = -
 /// The signs of life that a rank may miss. They are counted, not timed, so that a job that was
 /// suspended as a whole goes on.
 constexpr int kMostSilentBeats = 12;
-/// The pause between polls doubles while nothing happens.
-constexpr Clock::duration kShortestPause = 50us;
+/// The pause between polls grows while nothing happens.
+constexpr Clock::duration kShortestPause = 100us;
 constexpr Clock::duration kPauseInTransfer = 200us;
 constexpr Clock::duration kLongestPause = 2ms;
+constexpr Clock::duration kPauseWhileOccupied = 8ms;
 /// For the word of a cancellation to get out. Launchers kill a second after their signal.
 constexpr Clock::duration kLastWords = 200ms;
 
@@ -100,6 +101,7 @@ void Team::together(const Context& context, const std::function<void(const Conte
     failures_.erase(round_);
     bytes_sent_.clear();
     round_ += step;
+    occupied_ = false;
     cancel_ = cancel;
     stop_ = must_stop();
   };
@@ -123,6 +125,7 @@ void Team::conclude(const std::function<void()>& work) try {
   for (int other = 1; leads() && other < size_; ++other) send(other, kDone);
 } catch (const std::exception&) {
   Failure failure = current_failure();
+  set_occupied(false);
   std::unique_lock lock(mutex_);
   if (!leads() && !failures_.contains(round_)) {
     failure.what += fmt::format(" (rank {}, on {})", rank_, host_name());
@@ -155,7 +158,12 @@ void Team::post(int to, int kind, std::int64_t about, Bytes body) {
   }
   pack_into(body, Trailer{round_, kind, about});
   outbox_.emplace_back(to, std::move(body));
-  posted_.notify_one();
+  if (!occupied_) posted_.notify_one();
+}
+
+void Team::set_occupied(bool occupied) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(occupied_, occupied) && !occupied) posted_.notify_one();
 }
 
 void Team::send(int to, int kind, std::int64_t about, Bytes body) {
@@ -240,9 +248,11 @@ void Team::carry_messages() try {
   Clock::duration pause = kShortestPause;
   Clock::time_point last_beat = Clock::now();
   std::optional<Clock::time_point> closed;
+  bool in_transfer = false;
   for (;;) {
     std::unique_lock lock(mutex_);
-    posted_.wait_for(lock, pause, [&] { return !outbox_.empty(); });
+    if (occupied_) pause = in_transfer ? kPauseInTransfer : kPauseWhileOccupied;
+    if (occupied_ || outbox_.empty()) posted_.wait_for(lock, pause);
     if (Clock::now() - last_beat >= beat_) {
       last_beat = Clock::now();
       check_for_the_dead();
@@ -256,14 +266,14 @@ void Team::carry_messages() try {
 
     bool busy = !outbox.empty();
     for (auto& [to, bytes] : outbox) transport_->send(to, std::move(bytes));
-    const bool in_transfer = transport_->poll([&](int from, Bytes bytes) {
+    in_transfer = transport_->poll([&](int from, Bytes bytes) {
       const std::lock_guard delivering(mutex_);
       deliver(from, std::move(bytes));
       busy = true;
     });
     if (closed && (cancelled ? Clock::now() - *closed > kLastWords : transport_->drain())) return;
     pause =
-        busy ? kShortestPause : std::min(2 * pause, in_transfer ? kPauseInTransfer : kLongestPause);
+        busy ? kShortestPause : std::min(4 * pause, in_transfer ? kPauseInTransfer : kLongestPause);
   }
 } catch (const std::exception&) {
   const std::lock_guard lock(mutex_);

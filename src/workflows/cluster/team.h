@@ -59,6 +59,10 @@ class Team {
   void send(int to, int kind, std::int64_t about = 0, Bytes body = {});
   Message receive();
 
+  /// While all of a rank's threads have work, its messages move in batches, a few milliseconds
+  /// apart. Waking for each would cost more than their delay does.
+  void set_occupied(bool occupied);
+
   /// The leader gets every rank's bytes, and the others nothing, without waiting.
   std::vector<Bytes> gather(Bytes mine);
   /// Every rank gets the leader's bytes.
@@ -111,6 +115,7 @@ class Team {
   std::optional<Failure> breakdown_;
   bool leader_is_dead_ = false;
   std::optional<Cause> last_cause_;
+  bool occupied_ = false;
   bool closing_ = false;
   const std::atomic<bool>* cancel_ = nullptr;
   std::atomic<bool> stop_ = false;

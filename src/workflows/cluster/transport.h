@@ -22,8 +22,8 @@ class Transport {
 
   /// Messages from one rank to another arrive in the order that they were sent.
   virtual void send(int to, Bytes bytes) = 0;
-  /// Moves messages along, and delivers those that have arrived. Returns whether a large one is
-  /// still on its way, in which case calling again soon speeds it up.
+  /// Moves messages along, and delivers those that have arrived. Returns whether much is still on
+  /// its way, in which case calling again soon speeds it up.
   virtual bool poll(const Delivery& deliver) = 0;
 
   /// After the last send(), call it between polls until it is true: every rank has then done the

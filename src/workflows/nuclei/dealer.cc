@@ -8,10 +8,10 @@
 namespace smalti::nuclei {
 namespace {
 
-/// In whole tiles. The margins of 8 x 4 of them are a tenth of their area.
-constexpr double kHand = 32;
+/// In whole tiles. The margins of 8 x 8 of them are a sixteenth of their area.
+constexpr double kHand = 64;
 constexpr double kHandPerThread = 2;
-constexpr double kRoundsAhead = 4;
+constexpr double kRoundsAhead = 2;
 
 }  // namespace
 

@@ -8,7 +8,7 @@ namespace smalti::nuclei {
 namespace {
 
 /// Tiles are dealt column by column, in strips of this many rows.
-constexpr std::size_t kStripRows = 4;
+constexpr std::size_t kStripRows = 8;
 /// In working pixels. Higher bands would send fewer borders, but take longer at the job's end.
 constexpr int kHighestBand = 512;
 
