@@ -5,8 +5,8 @@
 #include <map>
 #include <string_view>
 
+#include "io/dicom/reader.h"
 #include "io/photo/photo_folder.h"
-#include "io/slide/formats.h"
 #include "smalti/error.h"
 
 namespace smalti::nuclei {
@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 10> kExtensions = {
 
 /// A damaged one counts too, so that it is reported.
 bool is_dicom_file(const fs::path& path) try {
-  return folded_name(path.extension()) == ".dcm" || slide::is_dicom(path);
+  return folded_name(path.extension()) == ".dcm" || dicom::has_magic(SourceFile(path));
 } catch (const InputError&) {
   return false;
 }
