@@ -8,6 +8,7 @@ nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   bindings/saliency.cc bindings/synthesis.cc)
 target_link_libraries(_core PRIVATE smalti_settings
   smalti_bilateral smalti_depth smalti_gpu smalti_nuclei smalti_saliency smalti_synthesis)
+target_link_libraries(_core PRIVATE smalti_attenuation)
 target_compile_definitions(_core PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 install(TARGETS _core LIBRARY DESTINATION smalti COMPONENT python)
 

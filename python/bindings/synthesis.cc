@@ -10,6 +10,7 @@
 #include <climits>
 
 #include "binding.h"
+#include "smalti/attenuation.h"
 #include "smalti/error.h"
 
 namespace nb = nanobind;
@@ -75,9 +76,20 @@ nb::dict synthesize_arrays(const Array<float>& target, const std::vector<Array<f
   return fields;
 }
 
+nb::object attenuation_of(const Array<float>& ct, const OptionTexts& texts) {
+  const VolumeView view = view_of(ct);
+  AttenuationOptions options;
+  std::vector<float> map;
+  run(option_table(options), texts, [&](const Context& context) {
+    map = attenuation({view.begin(), view.end()}, options, context);
+  });
+  return to_array(map, view.size);
+}
+
 }  // namespace
 
 void bind_synthesis(nb::module_& module) {
+  module.def("attenuation", attenuation_of);
   SynthesisOptions defaults;
   module.attr("synthesis_options") = describe(option_table(defaults));
   module.def("synthesize", synthesize_arrays, nb::arg("target"), nb::arg("sources"),

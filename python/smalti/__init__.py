@@ -1,6 +1,7 @@
 """Fast imaging methods on NumPy arrays. The medical parts are for research, not diagnosis."""
 
 from . import _core
+from ._attenuation import attenuation
 from ._bilateral import BilateralOptions, bilateral
 from ._depth import DepthFilter, DepthOptions, DepthSummary, filter_depth
 from ._nuclei import Nuclei, NucleiOptions, detect_nuclei, detect_nuclei_in_detail
@@ -32,6 +33,7 @@ __all__ = [
     "Synthesis",
     "SynthesisOptions",
     "VideoSaliency",
+    "attenuation",
     "bilateral",
     "detect_nuclei",
     "detect_nuclei_in_detail",

@@ -69,6 +69,7 @@ class _Synthesis(TypedDict):
     seconds: float
 
 def devices() -> list[tuple[str, str, bool]]: ...
+def attenuation(ct: NDArray[np.float32], options: dict[str, str], /) -> NDArray[np.float32]: ...
 def synthesize(
     target: NDArray[np.float32],
     sources: Sequence[NDArray[np.float32]],
