@@ -10,6 +10,7 @@ import pytest
 from conftest import REAL_DATA
 from dicom_files import LPS, dcm2niix, decimals, error_between, item, refusal, save, slices
 from pydicom import uid
+from pydicom.fileset import FileSet
 from scipy.interpolate import interp1d
 from scipy.spatial.transform import Rotation
 
@@ -51,6 +52,7 @@ def test_order_comes_from_positions_and_stray_files_are_ignored(folder, error):
     screenshot = slices(VOXELS, OBLIQUE, SOPClassUID=uid.SecondaryCaptureImageStorage)[0]
     del screenshot.ImagePositionPatient
     save(folder, [report, screenshot], "other{}.dcm")
+    FileSet().write(folder)  # Its DICOMDIR.
     assert error(folder) == 0
 
 

@@ -60,6 +60,29 @@ TEST_P(Dicom, IsReadOrRefusedWithAnyBitChanged) {
   EXPECT_GT(refused, 20);
 }
 
+using DicomSeries = VolumeFileTest;
+
+TEST_F(DicomSeries, NeverLosesItsLastSliceToOneChangedBit) {
+  std::string bytes = read_bytes(SMALTI_DICOM_FILES "implicit.dcm");
+  file("first", bytes);
+  bytes[bytes.find(R"(1.0\2.0\3.0)")] = '4';
+  const std::size_t header = bytes.size() - 33 * 34 * 2;
+  int refused = 0;
+  for (std::size_t bit = 128 * 8; bit < header * 8; ++bit) {
+    std::string changed = bytes;
+    changed[bit / 8] = static_cast<char>(changed[bit / 8] ^ 1 << bit % 8);
+    std::filesystem::remove(path("last.dcm"));
+    file("last.dcm", changed);
+    try {
+      ASSERT_EQ(read_volume(folder()).grid.size[2], 2) << bit / 8;
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 1000);
+  EXPECT_LT(refused, 3000);
+}
+
 constexpr Encoding kEncodings[] = {
     {"explicit"},
     {"implicit"},

@@ -12,6 +12,8 @@ smalti_library(dicom_series
           stacks.cc
   PUBLIC smalti_dicom
   PRIVATE smalti_jpeg2000 PkgConfig::charls)
+# Lets the compiler vectorise the test for padding.
+set_source_files_properties(pixels.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ct_file.cc PROPERTIES COMPILE_DEFINITIONS SMALTI_VERSION="${PROJECT_VERSION}")
 
 foreach(bits 8 12 16)

@@ -92,8 +92,8 @@ void require_whole(const Stack& chosen, const std::vector<const Stack*>& all) {
   };
   for (const Stack* stack : all) {
     const Image& other = image_of(*stack);
-    if (!other.no_scan.empty() && other.series == own.series &&
-        other.storage_class == own.storage_class) {
+    const bool akin = other.series == own.series && other.storage_class == own.storage_class;
+    if (!other.no_scan.empty() && (akin || other.series.empty())) {
       fail(other, other.no_scan);
     }
   }

@@ -77,8 +77,11 @@ std::string_view one_of(std::string_view text, std::initializer_list<std::string
   return std::ranges::count(codes, text) > 0 ? text : "";
 }
 
-DataSet anonymous() {
+DataSet anonymous(std::string_view date, std::string_view time) {
   DataSet set;
+  set.set(kStudyDate, date);
+  set.set(kStudyTime, time);
+  set.set(kStudyId, "1");
   set.set(kPatientName, "Anonymous^Anonymous");
   set.set(kPatientId, fmt::format("SMALTI{:010}", std::random_device()()));
   return set;
@@ -99,10 +102,10 @@ CtFiles::CtFiles(const Volume& volume, bool in_hounsfield_units,
                  const std::optional<DataSet>& source)
     : volume_(volume) {
   const std::tm now = fmt::localtime(std::time(nullptr));
-  for (const Tag tag : {kSeriesDate, kContentDate})
-    put(common_, tag, "DA", fmt::format("{:%Y%m%d}", now));
-  for (const Tag tag : {kSeriesTime, kContentTime})
-    put(common_, tag, "TM", fmt::format("{:%H%M%S}", now));
+  const std::string date = fmt::format("{:%Y%m%d}", now);
+  const std::string time = fmt::format("{:%H%M%S}", now);
+  for (const Tag tag : {kSeriesDate, kContentDate}) put(common_, tag, "DA", date);
+  for (const Tag tag : {kSeriesTime, kContentTime}) put(common_, tag, "TM", time);
   put(common_, kImageType, "CS", "DERIVED\\SECONDARY\\AXIAL\\SYNTHETIC");
   put(common_, kClass, "UI", kCtClass);
   put(common_, kModality, "CS", "CT");
@@ -116,7 +119,7 @@ CtFiles::CtFiles(const Volume& volume, bool in_hounsfield_units,
   put(common_, kKvp, "DS", "");
   put(common_, kAcquisitionNumber, "IS", "");
   put(common_, kLaterality, "CS", "");
-  identify(source ? *source : anonymous());
+  identify(source ? *source : anonymous(date, time));
   describe_values(in_hounsfield_units);
   describe_grid();
 }

@@ -20,7 +20,7 @@ class DataSet {
   explicit DataSet(bool big_endian = false, const DataSet* parent = nullptr)
       : big_endian_(big_endian), parent_(parent) {}
 
-  void set(Tag tag, std::string_view bytes) { values_[tag] = bytes; }
+  void set(Tag tag, std::string_view bytes) { values_[tag] = std::string(bytes); }
 
   /// Empty if it is missing.
   std::string_view bytes(Tag tag) const;

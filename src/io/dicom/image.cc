@@ -13,6 +13,8 @@
 namespace smalti::dicom {
 namespace {
 
+constexpr std::string_view kDirectoryClass = "1.2.840.10008.1.3.10";
+
 /// Classic, enhanced and converted CT, MR and PET. These always have pixels.
 bool is_scan_class(std::string_view uid) {
   constexpr std::string_view kStorage = "1.2.840.10008.5.1.4.1.1.";
@@ -198,7 +200,8 @@ std::optional<std::vector<Slice>> read_slices(const std::filesystem::path& path)
     const std::string_view media = header.top.text(kMediaClass);
     const std::string_view stated = header.top.text(kClass);
     if (is_scan_class(media) || is_scan_class(stated)) throw;
-    if (!media.empty() || !stated.empty()) return std::vector<Slice>();
+    // One class alone may be what damage has made of a scan's.
+    if (!stated.empty() || media == kDirectoryClass) return std::vector<Slice>();
     if (has_magic(file)) throw;
     return std::nullopt;
   }

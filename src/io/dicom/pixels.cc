@@ -36,26 +36,20 @@ Decode decoder_of(const DataSet& file_group) {
 /// The bits that are not stored may hold anything, such as an overlay.
 template <class Number, class Sample>
 void rescale_as(std::span<const Sample> samples, const Slice& slice, float* values) {
+  // Samples of up to 16 bits are exact in the types that convert fastest.
+  using Whole = std::conditional_t<sizeof(Sample) <= 2, std::int32_t, std::int64_t>;
+  using Real = std::conditional_t<sizeof(Sample) <= 2, float, double>;
   const Image& image = *slice.image;
   const int above = 31 - image.high_bit;
   const int beside = 32 - image.bits_stored;
-  const auto stored = [=](Sample sample) {
-    return static_cast<Number>(static_cast<std::uint32_t>(sample) << above) >> beside;
-  };
-  std::ranges::transform(
-      samples, values, [=, slope = slice.slope, intercept = slice.intercept](Sample sample) {
-        // Signed numbers convert faster.
-        using Fast = std::conditional_t<sizeof(Sample) < 4, int, Number>;
-        return static_cast<float>(static_cast<Fast>(stored(sample)) * slope + intercept);
-      });
-  if (!image.padding) return;
-  const auto least = static_cast<Number>((*image.padding)[0]);
-  const auto most = static_cast<Number>((*image.padding)[1]);
+  const auto slope = static_cast<Real>(slice.slope);
+  const auto intercept = static_cast<Real>(slice.intercept);
+  const auto [least, most] = image.padding.value_or(std::array{1, 0});
   const float air = image.modality == "CT" ? kLowestAir : 0;
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    const Number number = stored(samples[i]);
-    const float value = values[i];
-    values[i] = number >= least && number <= most ? air : value;
+  for (const Sample sample : samples) {
+    const Whole stored = static_cast<Number>(static_cast<std::uint32_t>(sample) << above) >> beside;
+    const auto value = static_cast<float>(static_cast<Real>(stored) * slope + intercept);
+    *values++ = stored >= least && stored <= most ? air : value;
   }
 }
 

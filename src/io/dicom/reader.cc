@@ -58,10 +58,6 @@ Reader::Reader(const SourceFile& file)
     read_value(read_element(true), true, {}, 0,
                [&](const Place&, Tag tag, std::string_view value) { file_group_.set(tag, value); });
   }
-  if (file_group_.text(kTransferSyntax).empty()) {
-    file_group_.set(kTransferSyntax,
-                    is_type(peek(6).substr(4)) ? kExplicitSyntax : kImplicitSyntax);
-  }
   big_endian_ = file_group_.text(kTransferSyntax) == kBigEndianSyntax;
   if (file_group_.text(kTransferSyntax) == kDeflatedSyntax) inflate_the_rest();
 }
@@ -173,7 +169,8 @@ void Reader::read_value(const Element& element, bool explicit_types, Place place
 }
 
 std::optional<Element> Reader::read_to_pixels(const Visit& visit) {
-  const bool explicit_types = file_group_.text(kTransferSyntax) != kImplicitSyntax;
+  // Some files name no transfer syntax, and some the wrong one.
+  const bool explicit_types = is_type(peek(6).substr(4));
   while (offset_ != size()) {
     Element element = read_element(explicit_types);
     if (element.tag == kPixelData || element.tag == kFloatPixelData) return element;

@@ -47,7 +47,6 @@ class Reader {
   /// Reads the file's own group, which comes first. The file must outlive the reader.
   explicit Reader(const SourceFile& file);
 
-  /// It always has a transfer syntax: where the file names none, its first element shows it.
   const DataSet& file_group() const { return file_group_; }
   bool big_endian() const { return big_endian_; }
 
