@@ -4,7 +4,7 @@ target_link_libraries(smalti_direct_loops PRIVATE smalti_core smalti_test_suppor
 target_compile_options(smalti_direct_loops PRIVATE -O3 -march=native)
 
 smalti_program(bench-synth SOURCES synthesis.cc vector_peak.cc
-  LINK smalti_direct_loops smalti_gpu smalti_phantom smalti_simd smalti_synthesis smalti_test_support)
+  LINK smalti_direct_loops smalti_phantom smalti_simd smalti_synthesis smalti_test_support)
 target_include_directories(bench-synth PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_subdirectory(bilateral)

@@ -1,5 +1,5 @@
 // Times the synthesis kernel on the thesis's job (222x222x112 voxels, 10 atlases, search 9, patch
-// 3) beside direct loops, on each instruction set and each GPU. It needs no file-format library.
+// 3) beside direct loops, on each instruction set. It needs no file-format library.
 #include "smalti/synthesis.h"
 
 #include <fmt/format.h>
@@ -9,11 +9,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "smalti/devices.h"
+#include "head_atlas.h"
 #include "synthesis/atlas.h"
 #include "synthesis/reference.h"
 #include "vector_peak.h"
-#include "workflows/phantom/phantom.h"
 
 namespace smalti {
 namespace {
@@ -89,35 +88,9 @@ void time_published(const SynthesisInput& input, const std::vector<int>& thread_
   hwy::SetSupportedTargetsForTest(0);
 }
 
-void time_everywhere(const char* title, const SynthesisInput& input,
-                     const SynthesisOptions& options) {
-  fmt::print("\n{}\n", title);
-  const SynthesisResult expected = best_of_three(input, options, {});
-  fmt::print("  {:10}{:8.3f} s for {} voxels\n", "cpu", expected.summary.seconds,
-             expected.summary.voxels);
-  for (const DeviceEntry& device : list_devices()) {
-    // PoCL's processor device shows correctness, not speed.
-    if (!device.usable || device.id == "cpu" || device.description.starts_with("pthread")) continue;
-    const SynthesisResult result = best_of_three(input, options, {.device = device.id});
-    float worst = 0;
-    for (std::size_t i = 0; i < result.voxels.size(); ++i) {
-      worst = std::max(worst, std::abs(result.voxels[i] - expected.voxels[i]));
-    }
-    fmt::print("  {:10}{:8.3f} s, kernel {:.1f} ms, within {:.3f} HU of the cpu ({})\n", device.id,
-               result.summary.seconds, 1e3 * result.summary.kernel_seconds.value_or(0), worst,
-               device.description);
-  }
-}
-
-/// Generated heads in one pose, which fill the field of view as the thesis's do.
-void replace_by_heads(TexturedAtlas& atlas) {
-  const Grid grid = centred_grid(kSize, {1, 1, 1.5});
-  for (int i = 0; i <= kAtlases; ++i) {
-    Phantom head = make_phantom(i + 1, grid, {.pose = Pose{}});
-    (i < kAtlases ? atlas.sources[i] : atlas.target) = std::move(head.mr);
-    if (i < kAtlases) atlas.outputs[i] = std::move(head.ct);
-    atlas.mask = std::move(head.head);
-  }
+void time_default(const char* title, const SynthesisInput& input, int threads) {
+  const SynthesisSummary summary = best_of_three(input, {}, {.threads = threads}).summary;
+  fmt::print("{:32}{:8.3f} s for {} voxels\n", title, summary.seconds, summary.voxels);
 }
 
 void run() {
@@ -136,12 +109,11 @@ void run() {
   std::vector<int> thread_counts{1};
   if (thread_count({}) > 1) thread_counts.push_back(thread_count({}));
   time_published(atlas.input(), thread_counts);
-  time_everywhere("Published method, no air, all threads", atlas.input(), kPaper);
-  time_everywhere("Default, no air", atlas.input(), {});
+  fmt::print("\nDefault\n");
+  time_default("no air", atlas.input(), 0);
   replace_by_heads(atlas);
-  time_everywhere("Default, a generated head", atlas.input(), {});
-  fmt::print("  {:10}{:8.3f} s on one thread\n", "cpu",
-             best_of_three(atlas.input(), {}, {.threads = 1}).summary.seconds);
+  time_default("a generated head", atlas.input(), 0);
+  time_default("a generated head, one thread", atlas.input(), 1);
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ bool compile([[maybe_unused]] const std::vector<Method>& methods,
     for (const Source& source : method.sources(gpu::cuda_limits(architecture))) {
       for (const gpu::KernelUsage& kernel :
            gpu::kernel_usage(gpu::compile_for_cuda(source.text, architecture).log)) {
-        const bool spills = kernel.spilled_bytes > 0;
+        const bool spills = kernel.spills();
         fmt::print("{:32}{:24}{:4} registers{:6} bytes of stack{}\n", source.name, kernel.name,
                    kernel.registers, kernel.stack_bytes,
                    spills ? fmt::format("  SPILLS {} bytes", kernel.spilled_bytes) : "");

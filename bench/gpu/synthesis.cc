@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "check.h"
+#include "head_atlas.h"
 #include "methods/synthesis/gpu/shape.h"
 #include "synthesis/atlas.h"
 
@@ -24,7 +25,7 @@ double greatest_difference(const SynthesisResult& expected, const SynthesisResul
 
 void check_synthesis(Table& table) {
   const Extent size = table.quick() ? Extent{30, 16, 8} : Extent{222, 222, 112};
-  const TexturedAtlas atlas(size, table.quick() ? 1 : 10);
+  TexturedAtlas atlas(size, table.quick() ? 1 : 10);
   const auto add = [&](const char* name, const SynthesisOptions& options,
                        std::optional<double> goal) {
     table.add(
@@ -34,6 +35,9 @@ void check_synthesis(Table& table) {
   };
   add("published", {.preset = Preset::kPaper, .sigma = TexturedAtlas::kNoise}, 50);
   add("default", {}, {});
+  if (table.quick()) return;
+  replace_by_heads(atlas);
+  add("default, a head", {}, {});
 }
 
 Sources synthesis_sources(const gpu::Limits& limits) {

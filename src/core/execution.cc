@@ -17,7 +17,9 @@ OptionTable option_table(Context& context) {
   return {
       integer_option("threads", "The most threads to use; 0 means every core", context.threads, 0,
                      65536),
-      text_option("device", "NAME", "Where the method runs: cpu, cuda[:N] or opencl[:N]",
+      text_option("device", "NAME",
+                  "Where the method runs: cpu, cuda[:N] or opencl[:N]; for synthesis also several, "
+                  "as in cuda:0,1 or cuda:all",
                   context.device),
       number_option("device-memory", "The most megabytes to take on a GPU", context.device_memory,
                     0.001, 1e9),

@@ -46,7 +46,14 @@ CudaProgram compile_for_cuda(const std::string& text, int architecture) {
       &program, api.nvrtcDestroyProgram);
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const char* options[] = {target.c_str(), "--ftz=true", "--ptxas-options=--verbose"};
+  const char* options[] = {
+    target.c_str(),
+    "--ftz=true",
+    "--ptxas-options=--verbose",
+#if CUDA_VERSION >= 12090
+    "--no-cache",  // The driver's cache keeps no log.
+#endif
+  };
   const nvrtcResult compiled = api.nvrtcCompileProgram(program, std::size(options), options);
   std::size_t size = 0;
   check(api.nvrtcGetProgramLogSize(program, &size));

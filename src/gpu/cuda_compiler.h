@@ -24,6 +24,8 @@ struct KernelUsage {
   int registers = 0;
   int stack_bytes = 0;  ///< Spills, and arrays that are not in registers.
   int spilled_bytes = 0;
+
+  bool spills() const { return spilled_bytes > 0; }
 };
 
 /// What a program's log says of each kernel. Throws Error if it tells of none.

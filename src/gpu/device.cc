@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t kSlotBytes = std::size_t{8} << 20;
 constexpr std::size_t kMostPending = 256;
 constexpr std::size_t kMostSpareBuffers = 256;
-/// What a device keeps between jobs, where other programs may want the memory.
+/// The spare memory that a device keeps in a job, where freeing would wait for its kernels, and
+/// between jobs, where other programs may want it.
+constexpr std::size_t kBusyBytes = std::size_t{1} << 30;
 constexpr std::size_t kIdleBytes = std::size_t{256} << 20;
 
 /// How much of a buffer the rows span.
@@ -246,12 +248,17 @@ Buffer Device::allocate(std::size_t bytes) {
     spare_.erase(spare);
     spare_bytes_ -= bytes;
   } else {
-    keep_spare(std::min(budget() - wanted, std::max(kIdleBytes, wanted)));
+    keep_spare(std::min(budget() - wanted, std::max(kBusyBytes, wanted)));
     block = std::make_unique<Buffer::Block>(Buffer::Block{back_end_->allocate(bytes), bytes, {}});
   }
   held_bytes_ += bytes;
   buffer.block_ = {block.release(), {this}};
   return buffer;
+}
+
+void Device::recover() {
+  abandon_work();
+  keep_spare(0);
 }
 
 int Device::fit(int most, int least, const std::function<void(int)>& job) {
@@ -260,8 +267,7 @@ int Device::fit(int most, int least, const std::function<void(int)>& job) {
       job(size);
       return size;
     } catch (const OutOfMemory& error) {
-      abandon_work();
-      keep_spare(0);
+      recover();
       if (size <= least) throw Error(fmt::format("{}, even in the smallest pieces", error.what()));
     }
   }

@@ -153,6 +153,8 @@ class Device {
   /// Calls job(size) with `most`, and after each OutOfMemory with half as much. Returns the size
   /// that worked. If `least` does not, the error is one for users.
   int fit(int most, int least, const std::function<void(int size)>& job);
+  /// After OutOfMemory: gives up the queued work, and frees the dropped buffers. fit() calls it.
+  void recover();
 
  private:
   friend class Buffer;

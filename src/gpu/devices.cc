@@ -64,34 +64,6 @@ struct Choice {
   std::string id(int index) const { return fmt::format("{}:{}", driver->name, index); }
 };
 
-Choice choose(const std::string& name) {
-  const auto reject = [&] {
-    reject_option("device", "cpu, cuda[:N] or opencl[:N], or a list such as cuda:0,1 or cuda:all",
-                  name);
-  };
-  const std::size_t colon = name.find(':');
-  Choice choice{std::ranges::find(kDrivers, name.substr(0, colon), &Driver::name), {}};
-  if (choice.driver == std::end(kDrivers)) reject();
-  const std::string list = colon == std::string::npos ? "0" : name.substr(colon + 1);
-  if (list == "all") {
-    const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
-    if (!entries[0].usable) reject_missing(name, entries);
-    for (int i = 0; i < std::ssize(entries); ++i) choice.indices.push_back(i);
-    return choice;
-  }
-  for (std::size_t first = 0; first <= list.size();) {
-    const std::size_t end = std::min(list.find(',', first), list.size());
-    choice.indices.push_back(parse_integer(list.substr(first, end - first)).value_or(-1));
-    first = end + 1;
-  }
-  // Jobs that lease several devices do so in one order, so that none waits for another for ever.
-  std::ranges::sort(choice.indices);
-  if (choice.indices[0] < 0 || std::ranges::adjacent_find(choice.indices) != choice.indices.end()) {
-    reject();
-  }
-  return choice;
-}
-
 struct Open {
   std::mutex turn;
   std::unique_ptr<Device> device;
@@ -111,6 +83,40 @@ Open& open_index(const Choice& choice, int index) {
     open.device = std::make_unique<Device>(id, choice.driver->open(index));
   }
   return open;
+}
+
+Choice choose(const std::string& name) {
+  const auto reject = [&] {
+    reject_option("device", "cpu, cuda[:N] or opencl[:N], or a list such as cuda:0,1 or cuda:all",
+                  name);
+  };
+  const std::size_t colon = name.find(':');
+  Choice choice{std::ranges::find(kDrivers, name.substr(0, colon), &Driver::name), {}};
+  if (choice.driver == std::end(kDrivers)) reject();
+  const std::string list = colon == std::string::npos ? "0" : name.substr(colon + 1);
+  if (list == "all") {
+    const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
+    if (!entries[0].usable) reject_missing(name, entries);
+    // A processor would hold the GPUs back, which come first.
+    const auto is_processor = [&](int i) {
+      return open_index(choice, i).device->limits().is_processor;
+    };
+    for (int i = 0; i < std::ssize(entries); ++i) {
+      if (is_processor(0) || !is_processor(i)) choice.indices.push_back(i);
+    }
+    return choice;
+  }
+  for (std::size_t first = 0; first <= list.size();) {
+    const std::size_t end = std::min(list.find(',', first), list.size());
+    choice.indices.push_back(parse_integer(list.substr(first, end - first)).value_or(-1));
+    first = end + 1;
+  }
+  // Jobs that lease several devices do so in one order, so that none waits for another for ever.
+  std::ranges::sort(choice.indices);
+  if (choice.indices[0] < 0 || std::ranges::adjacent_find(choice.indices) != choice.indices.end()) {
+    reject();
+  }
+  return choice;
 }
 
 }  // namespace

@@ -120,6 +120,13 @@ TEST_P(Interface, TinyBudgetMeansSmallerPieces) {
               ThrowsMessage<Error>(HasSubstr("0.012 MB that this job needs, even in the small")));
 }
 
+TEST_P(Interface, WhatTheDriverRefusesMeansSmallerPieces) {
+  const Lease lease = open_device(context);
+  if (!lease.device.label().ends_with("(mock)")) GTEST_SKIP() << "it needs the mock driver";
+  EXPECT_EQ(lease.device.fit(600 << 20, 1, [&](int size) { lease.device.allocate(size); }),
+            75 << 20);
+}
+
 TEST_P(Interface, StateOutlivesAJob) {
   struct Weights {
     explicit Weights(Device& device) : buffer(device.buffer_of(std::array{4, 5})) {}

@@ -1,12 +1,7 @@
-// What only the GPU path has: device names, limits, the compiler and its cache.
-#include <cstdlib>
-#include <filesystem>
-
-#include "gpu/cuda_compiler.h"
-#include "gpu/program_cache.h"
+// What only the GPU path has: device names, limits, and slabs.
 #include "methods/synthesis/gpu/shape.h"
+#include "support/devices.h"
 #include "support/expect.h"
-#include "support/files.h"
 #include "synthesis/atlas.h"
 
 namespace smalti {
@@ -25,7 +20,7 @@ TEST(Gpu, AMissingDeviceIsAnError) {
     context.device = id;
     EXPECT_THAT(run, Refuses("no device", id));
   }
-  for (const char* id : {"gpu", "cuda:", "cuda:-1", ""}) {
+  for (const char* id : {"gpu", "cuda:", "cuda:-1", "", "cuda:0,", "cuda:0,0", "cpu:all"}) {
     context.device = id;
     EXPECT_THAT(run, Refuses("device must be"));
   }
@@ -48,40 +43,62 @@ TEST(Gpu, KernelsStayWithinSmallLimits) {
       Refuses("11x11x11 is too large"));
 }
 
-#ifdef SMALTI_CUDA
-TEST(Gpu, TheUsualCudaKernelsKeepTheirArraysInRegisters) {
-  const auto stack_bytes = [](bool adaptive) {
-    const gpu::Limits h100{.local_memory = 227 << 10, .group_size = 1024, .shuffle_width = 32};
-    const auto shape = synthesis::fit_gpu_kernel(job_with({3, 3, 3}, {9, 9, 9}, adaptive), h100);
-    const std::string log = gpu::compile_for_cuda(shape.text, 90).log;
-    return std::stoi(log.substr(log.rfind(' ', log.find(" bytes stack frame") - 1)));
-  };
-  EXPECT_EQ(stack_bytes(false), 0);
-  // The default trades a few spills for twice the threads. Its arrays alone would take 512 bytes.
-  EXPECT_LT(stack_bytes(true), 400);
-}
-#endif
-
-using ProgramCache = FolderTest;
-
-TEST_F(ProgramCache, CompilesOnceAndSurvivesDamage) {
-  setenv("XDG_CACHE_HOME", folder().c_str(), 1);
-  int compiled = 0;
-  const std::string program("\0binary\n", 8);
-  const auto fetch = [&](const char* key) {
-    return gpu::cached_program(key, [&] { return ++compiled, program; });
-  };
-  EXPECT_EQ(fetch("a"), program);
-  EXPECT_EQ(fetch("a"), program);
-  EXPECT_EQ(compiled, 1);
-  for (const auto& entry : std::filesystem::directory_iterator(folder() / "smalti")) {
-    std::filesystem::resize_file(entry, entry.file_size() - 1);
+/// Long enough for several batches. It has kernel_test.cc's usual windows, and so its program.
+class Slabs : public DeviceTest {
+ protected:
+  SynthesisResult run() const {
+    return synthesize(atlas_.input(), {.search = Window(5, 3, 3), .patch = Window(3, 3, 3)},
+                      context);
   }
-  EXPECT_EQ(fetch("a"), program);
-  EXPECT_EQ(fetch("b"), program);
-  EXPECT_EQ(compiled, 3);
-  unsetenv("XDG_CACHE_HOME");
+
+ private:
+  TexturedAtlas atlas_{{8, 20, 400}, 1};
+};
+
+TEST_P(Slabs, ShrinkWhenMemoryIsTakenDuringTheJob) {
+  const SynthesisResult expected = run();
+  context.device_memory = 2;
+  gpu::Device& device = gpu::open_device(context).device;
+  // Progress is reported under the job's lease, once it has planned for all of the budget.
+  gpu::Buffer taken;
+  context.progress = [&](std::string_view stage, double done) {
+    if (stage != "matching patches") return;
+    if (done == 0) taken = device.allocate(1'940'000);
+    if (done == 1) taken = {};
+  };
+  EXPECT_EQ(run().voxels, expected.voxels);
 }
+
+TEST_P(Slabs, ThatCannotFitAreAnError) {
+  context.device_memory = 0.01;
+  EXPECT_THAT([&] { run(); }, testing::ThrowsMessage<Error>(testing::HasSubstr("thinnest slab")));
+}
+
+TEST_P(Slabs, OnSeveralDevicesChangeNoBit) {
+  if (gpu::device_ids(GetParam() + ":all").size() < 2) GTEST_SKIP() << "there is only one device";
+  const SynthesisResult expected = run();
+  context.device_memory = 0.3;
+  for (const char* list : {":1,0", ":all"}) {
+    context.device = GetParam() + list;
+    const SynthesisResult result = run();
+    EXPECT_EQ(result.voxels, expected.voxels);
+    EXPECT_THAT(result.summary.device, testing::ContainsRegex(":0 .*:1 "));
+  }
+  EXPECT_THAT([&] { gpu::open_device(context); }, Refuses("one device"));
+}
+
+TEST_P(Slabs, LeaveTheDeviceUsableWhenCancelled) {
+  const SynthesisResult expected = run();
+  std::atomic<bool> cancel = false;
+  context.device_memory = 0.3;
+  context.cancel = &cancel;
+  context.progress = [&](std::string_view, double done) { cancel = done > 0; };
+  EXPECT_THROW(run(), Cancelled);
+  context.cancel = nullptr;
+  EXPECT_EQ(run().voxels, expected.voxels);
+}
+
+SMALTI_TEST_ON(Slabs, "cuda", "opencl");
 
 }  // namespace
 }  // namespace smalti

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "smalti/devices.h"
+#include "support/devices.h"
 #include "synthesis/atlas.h"
 #include "synthesis/reference.h"
 
@@ -23,20 +23,15 @@ std::vector<std::string> engines() {
   return names;
 }
 
-class Kernel : public testing::TestWithParam<std::string> {
+class Kernel : public DeviceTest {
  protected:
   void SetUp() override {
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
       if (GetParam() == hwy::TargetName(target)) return hwy::SetSupportedTargetsForTest(target);
     }
-    context.device = GetParam();
-    for (const DeviceEntry& entry : list_devices()) {
-      if (entry.id == GetParam()) GTEST_SKIP() << entry.description;
-    }
+    DeviceTest::SetUp();
   }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
-  bool on_gpu() const { return context.device != "cpu"; }
 
   SynthesisResult run(const SynthesisInput& input, Preset preset, const reference::Setting& setting,
                       OutputKind kind = OutputKind::kCt) const {
@@ -51,8 +46,6 @@ class Kernel : public testing::TestWithParam<std::string> {
     EXPECT_THAT(result.summary.device, testing::HasSubstr(GetParam()));
     return result;
   }
-
-  Context context;
 };
 
 constexpr Preset kPresets[] = {Preset::kPaper, Preset::kDefault};
@@ -166,7 +159,7 @@ TEST_P(Kernel, FillsVoxelsWithNoMatchByMedians) {
   EXPECT_LT(difference(result.voxels, slowly(atlas.input(), Preset::kPaper, kUsual)), kHalfUnit);
 }
 
-TEST_P(Kernel, GivesDistancesThatOverflowNoWeight) {
+TEST_P(Kernel, TinyAtlasGivesDistancesThatOverflowNoWeight) {
   TexturedAtlas atlas({9, 6, 5}, 1);
   atlas.target = atlas.sources[0];
   atlas.target(4, 3, 2) = 1e12F;
@@ -177,7 +170,7 @@ TEST_P(Kernel, GivesDistancesThatOverflowNoWeight) {
   EXPECT_LT(difference(result.voxels, slowly(atlas.input(), Preset::kPaper, setting)), kHalfUnit);
 }
 
-TEST_P(Kernel, ReturnsTheOutputOfAnAtlasThatIsTheTarget) {
+TEST_P(Kernel, TinyAtlasThatIsTheTargetGivesItsOutput) {
   TexturedAtlas atlas({12, 9, 7}, 2);
   atlas.target = atlas.sources[1];
   EXPECT_THAT(run(atlas.input(), Preset::kDefault, kUsual).voxels,

@@ -68,6 +68,7 @@ class Matcher {
   virtual Extent tile_size() const = 0;
   /// Fills in the sums of as many tiles from the front as suits it, at least one, and returns how
   /// many. The tiles ascend in z. A tile's sums do not depend on the others in the batch.
+  /// The next call must pass the rest of the same tiles, on which work may have begun.
   virtual std::size_t match(std::span<Tile> tiles, Progress& progress) = 0;
   /// Adds what it knows about the device.
   virtual void describe(SynthesisSummary& summary) const = 0;

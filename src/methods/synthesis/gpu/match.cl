@@ -27,7 +27,7 @@
 // Float sums are handed on after this many terms, to keep their rounding small.
 #define LONGEST_RUN 700
 
-#define REPEAT(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#define REPEAT(i, count) _Pragma(UNROLLING) for (int i = 0; i < (count); ++i)
 
 typedef struct {
   int x, y, z;
@@ -45,6 +45,7 @@ typedef struct {
 
 // All that a thread knows. Every index into its arrays is a constant once loops are unrolled.
 typedef struct {
+  GLOBAL const Tile* record;
   Tile tile;
   Triple volume;
   int first_slice, slab_voxels, atlases;
@@ -185,16 +186,18 @@ FUNCTION int voted_count(const Tile* tile) {
 
 // Moves the votes into a channel's sums. Rows whose bricks overlap take turns, in a fixed order.
 FUNCTION void flush_votes(Thread* t, int channel) {
-  const int width = t->tile.size.x + 2 * SPREAD_X;
-  const int height = t->tile.size.y + 2 * SPREAD_Y;
   const int x = t->lane - PATCH_X / 2 + SPREAD_X;
-  GLOBAL float* sums = t->sums + channel * voted_count(&t->tile);
   const int turns = (VOTED_Y + BRICK_Y - 1) / BRICK_Y;
-  for (int turn = 0; turn < turns; ++turn) {
+  _Pragma("unroll 1") for (int turn = 0; turn < turns; ++turn) {
+    // Read afresh, or the addresses would be worked out early and crowd the matching's registers.
+    const Tile tile = *t->record;
+    const int width = tile.size.x + 2 * SPREAD_X;
+    const int height = tile.size.y + 2 * SPREAD_Y;
+    GLOBAL float* sums = t->sums + channel * voted_count(&tile);
     if (t->row % turns == turn && x >= 0 && x < width) {
       REPEAT(y, VOTED_Y) REPEAT(z, VOTED_Z) {
         const int at_y = t->row * BRICK_Y + y;
-        if (at_y < height && z < t->tile.size.z + 2 * SPREAD_Z) {
+        if (at_y < height && z < tile.size.z + 2 * SPREAD_Z) {
           sums[(z * height + at_y) * width + x] += t->votes[y][z];
         }
       }
@@ -210,7 +213,7 @@ FUNCTION void slide(Thread* t, int pass, int dx, int count) {
   LOCAL const float* outputs = sources + SOURCE_FLOATS;
   float source[PATCHES_Y][PATCHES_Z];
   float output[VOTED_Y][VOTED_Z];
-  _Pragma(UNROLL_SLIDE) for (int dy = 0; dy < CHUNK_Y; ++dy) {
+  REPEAT(dy, CHUNK_Y) {
     if (SEARCH_Y % CHUNK_Y != 0 && dy >= count) break;
     REPEAT(y, PATCHES_Y) REPEAT(z, PATCHES_Z) {
       source[y][z] = dy > 0 && y + 1 < PATCHES_Y ? source[y + 1][z]
@@ -291,7 +294,8 @@ void match(GLOBAL const float* target, GLOBAL const float* sources, GLOBAL const
   DECLARE_LOCAL_MEMORY;
   Thread thread;
   Thread* t = &thread;
-  t->tile = tiles[first_tile + GROUP_INDEX];
+  t->record = tiles + first_tile + GROUP_INDEX;
+  t->tile = *t->record;
   t->volume.x = size_x;
   t->volume.y = size_y;
   t->volume.z = size_z;

@@ -120,14 +120,15 @@ GpuShape fit_gpu_kernel(const Job& job, const gpu::Limits& limits) {
   define("CHUNK_X", layout.chunk_x);
   define("CHUNK_Y", layout.chunk_y);
   define("GROUPS_PER_UNIT", layout.groups_per_unit);
-  // Compilers for processors take minutes over unrolled barriers.
-  define("UNROLL_SLIDE", limits.is_processor ? R"("unroll 1")" : R"("unroll")");
+  // Compilers for processors take minutes over unrolled code between barriers.
+  define("UNROLLING", limits.is_processor ? R"("unroll 1")" : R"("unroll")");
   define("LARGEST_SOURCE", fmt::format("{:e}f", kLargestScaledSource));
   define("CHANNEL_SQUARE", int{Channel::kSquare});
   define("CHANNEL_LABEL", int{Channel::kLabel});
   return {text + kKernel,
           layout.rows * kLanes,
           layout.local_memory(),
+          layout.groups_per_unit,
           {kLanes - (job.patch[0] - 1), layout.rows * layout.brick_y, layout.brick_z}};
 }
 

@@ -10,6 +10,7 @@ struct GpuShape {
   std::string text;
   int group_size = 0;
   std::size_t local_memory = 0;
+  int groups_per_unit = 0;
   Extent tile_size{};
 };
 
