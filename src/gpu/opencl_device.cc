@@ -97,6 +97,11 @@ std::string name_of(cl_device_id device) {
   return text_of(api().clGetDeviceInfo, device, CL_DEVICE_NAME);
 }
 
+/// Oclgrind claims to be every type, and so checks the kernels in the form that GPUs get.
+bool is_gpu(cl_device_id device) {
+  return (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+}
+
 std::vector<cl_device_id> all_devices() {
   cl_uint count = 0;
   const cl_int found = api().clGetPlatformIDs(0, nullptr, &count);
@@ -113,9 +118,7 @@ std::vector<cl_device_id> all_devices() {
     check(api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
                                devices.data() + devices.size() - count, nullptr));
   }
-  std::stable_partition(devices.begin(), devices.end(), [](cl_device_id device) {
-    return (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
-  });
+  std::stable_partition(devices.begin(), devices.end(), is_gpu);
   return devices;
 }
 
@@ -184,7 +187,7 @@ class OpenClDevice : public BackEnd {
             static_cast<int>(property<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
             static_cast<int>(property<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS)),
             0,
-            (property<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0};
+            !is_gpu(device_)};
   }
 
   // OpenCL does not tell how much of it others use.
