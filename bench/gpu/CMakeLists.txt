@@ -8,7 +8,8 @@ smalti_program(gpu-check
 target_include_directories(gpu-check PRIVATE "${PROJECT_SOURCE_DIR}/bench")
 
 # One folder with all that a bare machine lacks. Debian has no static TBB.
-set_target_properties(gpu-check PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(gpu-check PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON
+                                           BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS gpu-check DESTINATION . COMPONENT gpu-check EXCLUDE_FROM_ALL)
 foreach(library fmt::fmt TBB::tbb)
   get_target_property(type ${library} TYPE)

@@ -250,7 +250,7 @@ class OpenClDevice : public BackEnd {
       cl_mem memory = argument.memory != nullptr ? handle_of(*argument.memory) : nullptr;
       check(argument.value != nullptr
                 ? api().clSetKernelArg(kernel, index, argument.bytes, argument.value)
-                : api().clSetKernelArg(kernel, index, sizeof(cl_mem), &memory));
+                : api().clSetKernelArg(kernel, index, sizeof(cl_mem), static_cast<void*>(&memory)));
       ++index;
     }
     if (launch.local_memory > 0) {
@@ -302,8 +302,8 @@ class OpenClDevice : public BackEnd {
                                  nullptr));
     std::string binary(size, '\0');
     char* bytes = binary.data();
-    check(
-        api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr));
+    check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof bytes,
+                                 static_cast<void*>(&bytes), nullptr));
     return binary;
   }
 
