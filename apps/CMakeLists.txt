@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-smalti_library(command SOURCES command.cc progress_bar.cc
+smalti_library(command SOURCES command.cc description.cc progress_bar.cc
   PUBLIC smalti_core nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11)
 target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(smalti_command PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 
 smalti_program(smalti SOURCES smalti.cc)
 target_compile_definitions(smalti PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")

@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/option_types.h"
+#include "description.h"
 #include "progress_bar.h"
 #include "smalti/error.h"
 
@@ -105,11 +107,19 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
         add_option(app, option, std::ranges::count(required, option.name) > 0);
       }
     }
-    for (const Option& option : option_table(context)) {
-      if (takes_device || !option.name.starts_with("device")) add_option(app, option, false);
+    OptionTable shared = option_table(context);
+    std::erase_if(shared, [&](const Option& option) {
+      return !takes_device && option.name.starts_with("device");
+    });
+    shared.push_back(flag_option("json", "Print the summary as JSON", json));
+    shared.push_back(
+        flag_option("quiet", "Print no progress and no summary, only warnings and errors", quiet));
+    if (argc == 2 && std::string_view(argv[1]) == "--help-json") {
+      print({.json = describe_command(*this, shared)}, true, false);
+      return 0;
     }
-    app.add_flag("--json", json, "Print the summary as JSON");
-    app.add_flag("--quiet", quiet, "Print no progress and no summary, only warnings and errors");
+    for (const Option& option : shared) add_option(app, option, false);
+    app.footer("Alone, --help-json prints this page as JSON.");
     app.get_formatter()->column_width(34);
 
     tune_libraries();

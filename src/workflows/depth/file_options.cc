@@ -5,6 +5,7 @@
 #include <numeric>
 #include <string>
 
+#include "core/file_option.h"
 #include "core/option_types.h"
 
 namespace smalti {
@@ -73,12 +74,12 @@ void add_hints(OptionTable& table, const std::string& prefix, const std::string&
 
 OptionTable option_table(FilterFiles& files) {
   OptionTable table{
-      text_option("output", "OUT",
-                  "A still, a sequence such as out_%04d.png, a folder, a lossless video such as "
-                  "out.mkv, or - for Y4M on stdout",
-                  files.output),
+      output_option("output", "OUT",
+                    "A still, a sequence such as out_%04d.png, a folder, a lossless video such as "
+                    "out.mkv, or - for Y4M on stdout",
+                    files.output),
       flag_option("force", "Replace outputs that exist", files.force),
-      text_option("guide", "GUIDE", "The picture or video whose edges are kept", files.guide)};
+      input_option("guide", "GUIDE", "The picture or video whose edges are kept", files.guide)};
   add_hints(table, "", "the input", files.input_hints);
   add_hints(table, "guide-", "the guide", files.guide_hints);
   table.push_back(checked(
@@ -98,9 +99,9 @@ OptionTable option_table(DepthFiles& files) {
 
 OptionTable option_table(DepthScoreFiles& files) {
   OptionTable table{
-      text_option("mask", "MASK", "Score only where this picture or video is bright", files.mask),
-      text_option("guide", "COLOUR",
-                  "Also score a view that is rendered from this picture or video", files.guide)};
+      input_option("mask", "MASK", "Score only where this picture or video is bright", files.mask),
+      input_option("guide", "COLOUR",
+                   "Also score a view that is rendered from this picture or video", files.guide)};
   add_hints(table, "", "the depth", files.hints);
   add_hints(table, "guide-", "the guide", files.guide_hints);
   return table;

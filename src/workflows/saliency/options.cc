@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/file_option.h"
 #include "core/option_types.h"
 #include "smalti/saliency_files.h"
 
@@ -37,15 +38,16 @@ Option aspect_option(std::optional<double>& field) {
 
 OptionTable option_table(SaliencyFiles& files) {
   return {
-      text_option("output", "PATH", "The map, from 0 for background to 255", files.outputs.map),
-      text_option("mask", "PATH", "The object in white on black", files.outputs.mask),
-      text_option("cutout", "PATH", "The object on a transparent background", files.outputs.cutout),
-      text_option("crop", "PATH", "The photo cropped to --aspect, or else to the object's box",
-                  files.outputs.crop),
+      output_option("output", "PATH", "The map, from 0 for background to 255", files.outputs.map),
+      output_option("mask", "PATH", "The object in white on black", files.outputs.mask),
+      output_option("cutout", "PATH", "The object on a transparent background",
+                    files.outputs.cutout),
+      output_option("crop", "PATH", "The photo cropped to --aspect, or else to the object's box",
+                    files.outputs.crop),
       aspect_option(files.aspect),
-      text_option("prior", "MAP",
-                  "The control map, such as a network's output; or a folder of them, by stem",
-                  files.prior),
+      input_option("prior", "MAP",
+                   "The control map, such as a network's output; or a folder of them, by stem",
+                   files.prior),
       flag_option("energy", "Put the energy at each iteration in --json", files.energy),
       flag_option("per-frame", "Put the box of each frame of a video in --json", files.per_frame),
       flag_option("force", "Replace outputs that exist", files.force),
