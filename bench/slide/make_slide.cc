@@ -41,7 +41,7 @@ int main(int argc, char** argv) try {
     };
     const double x = corner(column, recipe.width);
     const double y = corner(row, recipe.height);
-    if (x + 1.5 * y > 0.9 && std::hypot(x - 0.75, y - 0.8) > 0.12) bytes.clear();
+    if (x + 1.5 * y > 1.15 && std::hypot(x - 0.75, y - 0.8) > 0.12) bytes.clear();
   };
   if (uneven) recipe.tamper = cut_out;
   write_tiff_slide(arguments[1], picture, recipe);

@@ -216,15 +216,23 @@ def test_a_folder_goes_on_past_bad_slides_and_later_does_only_those(inputs, slid
     assert (status, len(last["failures"]), (out / "b.csv").read_text()) == (2, 5, "mine")
 
 
-def test_a_folder_resumes_after_a_full_disk(slides):
-    words = ("nuclei", slides, *MPP, "--format", "geojson", "-o", slides.parent / "out")
+@pytest.mark.parametrize("later", [0, 60])
+def test_a_folder_resumes_and_replaces_only_its_own_last_output(slides, later):
+    out = slides.parent / "out"
+    words = ("nuclei", slides, *MPP, "--format", "geojson", "-o", out)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 
     assert smalti(*words, preexec_fn=limit).returncode == 1
-    assert summary(*words)["slides"][0]["resumed_tiles"] > 0
-    assert len(list((slides.parent / "out").iterdir())) == len(RESULTS)
+    stopped = next(out.glob(".slides-*")).stat().st_mtime
+    (out / "a.geojson").write_text("written as the job stopped, or by a user later")
+    os.utime(out / "a.geojson", (stopped + later, stopped + later))
+    if later:
+        one_message(smalti(*words), "a.geojson: it exists already")
+    else:
+        assert summary(*words)["slides"][0]["resumed_tiles"] > 0
+        assert len(list(out.iterdir())) == len(RESULTS)
 
 
 def test_a_folders_outputs_and_regions_are_folders(slides):

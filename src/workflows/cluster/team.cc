@@ -50,8 +50,8 @@ Team::Team(std::unique_ptr<Transport> transport, Duration patience)
       size_(transport_->size()),
       beat_(patience / kMostSilentBeats),
       silent_beats_(size_) {
-  for (int other = leads() ? 1 : 0; other < (leads() ? size_ : 1); ++other)
-    partners_.push_back(other);
+  if (!leads()) partners_ = {0};
+  for (int other = 1; leads() && other < size_; ++other) partners_.push_back(other);
   carrier_ = std::thread([this] { carry_messages(); });
 }
 
@@ -74,14 +74,18 @@ bool Team::speaks() const {
   return rank_ == (leader_is_dead_ ? 1 : 0) || (breakdown_ && breakdown_->cause != Cause::kDeath);
 }
 
-Team::Failure Team::current_failure() try { throw; } catch (const Cancelled&) {
-  return {Cause::kCancelled};
-} catch (const InputError& error) {
-  return {Cause::kInput, error.what()};
-} catch (const std::bad_alloc&) {
-  return {Cause::kError, "out of memory"};
-} catch (const std::exception& error) {
-  return {Cause::kError, error.what()};
+Team::Failure Team::current_failure() {
+  try {
+    throw;
+  } catch (const Cancelled&) {
+    return {Cause::kCancelled};
+  } catch (const InputError& error) {
+    return {Cause::kInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Cause::kError, "out of memory"};
+  } catch (const std::exception& error) {
+    return {Cause::kError, error.what()};
+  }
 }
 
 void Team::rethrow(const Failure& failure) {

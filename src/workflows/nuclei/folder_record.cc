@@ -16,6 +16,19 @@ namespace fs = std::filesystem;
 
 constexpr int kRecordVersion = 1;
 
+constexpr std::chrono::seconds kLastMoments(2);
+
+/// The earliest of all times, for a file that is missing.
+fs::file_time_type written_at(const fs::path& path) {
+  std::error_code ignored;
+  return fs::last_write_time(path, ignored);
+}
+
+bool is_there(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
 std::uint64_t hash_of(const std::string& text) {
   return cluster::checksum(std::as_bytes(std::span(text)));
 }
@@ -46,7 +59,9 @@ std::string outputs_identity(const NucleiFiles& files) {
 
 FolderRecord::FolderRecord(const NucleiFiles& job, const NucleiOptions& options,
                            const std::string& format)
-    : path_(record_path(job, format)), store_(path_, key_of(job, options)) {}
+    : path_(record_path(job, format)),
+      last_record_(written_at(path_)),
+      store_(path_, key_of(job, options)) {}
 
 std::optional<NucleiReport> FolderRecord::report(const FolderEntry& slide,
                                                  const NucleiFiles& files) const {
@@ -58,15 +73,16 @@ std::optional<NucleiReport> FolderRecord::report(const FolderEntry& slide,
 
 bool FolderRecord::was_cut_short(const FolderEntry& slide, const NucleiFiles& files) const {
   const std::uint64_t number = number_of(slide, files);
-  return store_.has(number) && !unpack<std::optional<Outcome>>(store_.load(number));
+  const auto is_of_then = [&](const std::string& output) {
+    return written_at(output) <= last_record_ + kLastMoments;
+  };
+  return store_.has(number) && !unpack<std::optional<Outcome>>(store_.load(number)) &&
+         std::ranges::all_of(paths_of(files.results), is_of_then) &&
+         std::ranges::any_of(paths_of(files.results), is_there);
 }
 
 void FolderRecord::begin(const FolderEntry& slide, const NucleiFiles& files) {
-  const auto exists = [](const std::string& path) {
-    std::error_code ignored;
-    return fs::exists(fs::symlink_status(path, ignored));
-  };
-  if (std::ranges::any_of(paths_of(files.results), exists)) return;
+  if (std::ranges::any_of(paths_of(files.results), is_there)) return;
   store_.save(number_of(slide, files), pack(std::optional<Outcome>()));
 }
 

@@ -34,8 +34,8 @@ class FolderRecord {
 
   /// That of an earlier run, if its outputs are still as it left them.
   std::optional<NucleiReport> report(const FolderEntry& slide, const NucleiFiles& files) const;
-  /// Whether an earlier run began the slide when it had no outputs, and was stopped. Any that it
-  /// has now appeared just before the stop.
+  /// Whether an earlier run began the slide when it had no outputs, and any that it has now are of
+  /// that run's last moments. They were then written, but not yet recorded.
   bool was_cut_short(const FolderEntry& slide, const NucleiFiles& files) const;
 
   void begin(const FolderEntry& slide, const NucleiFiles& files);
@@ -44,6 +44,7 @@ class FolderRecord {
 
  private:
   std::filesystem::path path_;
+  std::filesystem::file_time_type last_record_;
   TileStore store_;
 };
 

@@ -118,8 +118,8 @@ class Worker {
     const auto hand = std::make_shared<Hand>(Hand{parts.take<Owners>()});
     const auto places = parts.take<Places>();
     if (message.kind == kSearch) {
-      std::vector<std::size_t> tiles;
-      for (const std::size_t place : places) tiles.push_back(plan_.tiles()[place].index);
+      std::vector<std::size_t> tiles = places;
+      for (std::size_t& tile : tiles) tile = plan_.tiles()[tile].index;
       hand->reader = search_.slide.reader_for(tiles);
       tiles_ += std::ssize(tiles);
     }
@@ -317,6 +317,7 @@ Found search_together(Team& team, const Search& search) {
   std::vector<int> threads;
   for (const Bytes& count : team.gather(pack(own_threads))) threads.push_back(unpack<int>(count));
   std::vector<Plan::Tile> tiles;
+  tiles.reserve(search.tiles.size());
   for (const std::size_t tile : search.tiles) tiles.push_back({tile, search.slide.work_of(tile)});
   const Plan plan(search.detector, std::move(tiles),
                   unpack<int>(team.broadcast(pack(std::reduce(threads.begin(), threads.end())))));

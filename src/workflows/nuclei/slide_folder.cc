@@ -69,7 +69,7 @@ SlideFolder::SlideFolder(const fs::path& folder) {
       slides.push_back(entry_of(path, path.stem(), files));
     } else if (is_dicom_file(path)) {
       loose_dicom.push_back(path);
-    } else if (std::ranges::count(listing.others(), fs::path(path) += ".mrxs") == 0) {
+    } else if (std::ranges::count(listing.others(), fs::path(path.string() + ".mrxs")) == 0) {
       skipped.push_back(path);
     }
   }
