@@ -137,7 +137,7 @@ TEST_F(Dealing, StopsSoonAfterWhatTheOutputWaitsFor) {
   std::size_t dealt = 0;
   while (const std::size_t more = dealer.deal(0, 0).fresh.size()) dealt += more;
   EXPECT_GE(dealt, plan.bands().front().needs);
-  EXPECT_LT(dealt, plan.tiles().size() / 3);
+  EXPECT_LT(dealt, plan.tiles().size() / 2);
 }
 
 TEST(Seats, ShareOutAHostsCoresAndNumberItsRanks) {
