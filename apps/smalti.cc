@@ -25,6 +25,7 @@ constexpr Entry kCommands[] = {
     {"score saliency", "Compare saliency maps with true masks"},
     {"score depth", "Compare depth with the truth"},
     {"score nuclei", "Compare detected nuclei with a label image"},
+    {"view", "Show a slide and its nuclei, saliency, volumes or depth in the browser"},
     {"devices", "List the processor and the GPUs"},
     {"demo", "Run every method on generated samples"},
 };

@@ -16,10 +16,10 @@ from PIL import Image
 
 SMALTI = Path(__file__).parents[1] / "build" / "bin" / "smalti"
 
-# Top to bottom over a slide 100,000 pixels wide, at 500 nuclei a megapixel.
+# Top to bottom, at 500 nuclei a megapixel.
 FILL = """
-WITH RECURSIVE counter(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM counter WHERE i < ?)
-INSERT INTO nuclei SELECT i, abs(random() % 10000000) / 100.0, i / 50.0,
+WITH RECURSIVE counter(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM counter WHERE i < :count)
+INSERT INTO nuclei SELECT i, abs(random() % (100 * :width)) / 100.0, i * 2000.0 / :width,
   18 + random() % 400 / 100.0, 10 + random() % 400 / 100.0, abs(random() % 31415) / 1e4,
   50 + random() % 4000 / 100.0, abs(random() % 9000) / 1e4, abs(random() % 9000) / 1e4,
   abs(random() % 9000) / 1e4
@@ -27,15 +27,15 @@ FROM counter
 """
 
 
-def make_result(folder: Path, count: int) -> Path:
+def make_result(folder: Path, count: int, width: int = 100_000) -> Path:
     glass, result = folder / "glass.png", folder / "source.sqlite"
     Image.new("RGB", (64, 64), "white").save(glass)
     subprocess.run(
         [SMALTI, "nuclei", glass, "--mpp", "0.25", "-o", result], check=True, capture_output=True
     )
     with closing(sqlite3.connect(result)) as database, database:
-        database.execute("UPDATE slide SET width = 100000, height = ?", (count // 50 + 1,))
-        database.execute(FILL, (count,))
+        database.execute("UPDATE slide SET width = ?, height = ?", (width, count * 2000 // width))
+        database.execute(FILL, {"count": count, "width": width})
     return result
 
 

@@ -1,0 +1,1 @@
+smalti_subcommand(view view.cc smalti_views)
