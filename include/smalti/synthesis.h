@@ -14,7 +14,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,6 +51,13 @@ struct SynthesisOptions {
 
 OptionTable option_table(SynthesisOptions& options);
 
+/// A further image of the target and of each atlas. Its squared differences add to the first's, so
+/// its scale is its weight.
+struct Contrast {
+  VolumeView target;
+  std::vector<VolumeView> sources;
+};
+
 /// Volumes of one size, aligned with each other, whose sources share the target's intensity scale.
 struct SynthesisInput {
   VolumeView target;
@@ -62,6 +71,8 @@ struct SynthesisInput {
   bool soft_labels = false;
   bool want_uncertainty = false;
   bool want_probabilities = false;  ///< For labels.
+  /// For the default preset on the processor.
+  std::vector<Contrast> more_contrasts;
 };
 
 struct SynthesisSummary {
@@ -89,5 +100,11 @@ struct SynthesisResult {
 /// differ, voxels that are not finite, or labels that are not whole numbers.
 SynthesisResult synthesize(const SynthesisInput& input, const SynthesisOptions& options = {},
                            const Context& context = {});
+
+/// For each of the ascending `counts`, gives take() the result of that many atlases from the front,
+/// with no summary. It needs Preset::kPaper, whose sums add up, so that each atlas is matched once.
+void synthesize_by_count(const SynthesisInput& input, std::span<const std::size_t> counts,
+                         const std::function<void(SynthesisResult)>& take,
+                         const SynthesisOptions& options, const Context& context = {});
 
 }  // namespace smalti

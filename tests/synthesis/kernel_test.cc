@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "smalti/error.h"
 #include "support/devices.h"
 #include "synthesis/atlas.h"
 #include "synthesis/reference.h"
@@ -100,6 +101,48 @@ TEST_P(Kernel, FollowsTheEquationsAtOddSizes) {
                 kHalfUnit)
           << testing::PrintToString(size);
     }
+  }
+}
+
+TEST_P(Kernel, EachCountOfAtlasesIsAsIfAlone) {
+  const std::vector<std::size_t> counts{1, 1, 3, 4};
+  TexturedAtlas images({33, 9, 5}, 4);
+  images.mask = ball_with_holes(images.target.grid, 3);
+  const TexturedAtlas labels = with_outputs(images, [](float v) { return v > 1000 ? 7.0F : 0.0F; });
+  for (const OutputKind kind : {OutputKind::kCt, OutputKind::kLabels}) {
+    const SynthesisInput all = (kind == OutputKind::kCt ? images : labels).input();
+    // So small a sigma leaves some voxels with no match until later atlases join.
+    const SynthesisOptions options{Preset::kPaper, kind, Window(5, 3, 3), Window(3, 3, 3), 1.5};
+    std::size_t taken = 0;
+    const auto take = [&](const SynthesisResult& result) {
+      SynthesisInput part = all;
+      part.sources.resize(counts.at(taken));
+      part.outputs.resize(counts.at(taken++));
+      const std::vector<float> alone = synthesize(part, options, context).voxels;
+      EXPECT_LT(difference(result.voxels, {alone.begin(), alone.end()}), kHalfUnit);
+    };
+    synthesize_by_count(all, counts, take, options, context);
+    EXPECT_EQ(taken, counts.size());
+  }
+}
+
+TEST_P(Kernel, SeveralContrastsFollowTheEquationsOrAreRefused) {
+  const TexturedAtlas first({33, 7, 9}, 2);
+  const TexturedAtlas second({33, 7, 9}, 2, 2);
+  const TexturedAtlas third({33, 7, 9}, 2, 3);
+  SynthesisInput input = first.input();
+  for (const TexturedAtlas* other : {&second, &third})
+    input.more_contrasts.push_back({other->target.view(), other->input().sources});
+  EXPECT_THROW(run(input, Preset::kPaper, kUsual), InputError);
+  if (on_gpu()) {
+    EXPECT_THROW(run(input, Preset::kDefault, kUsual), InputError);
+    return;
+  }
+  for (const Extent& patch : {Extent{3, 3, 3}, {3, 3, 1}, {5, 3, 3}}) {
+    const reference::Setting setting{kUsual.search, patch};
+    EXPECT_LT(difference(run(input, Preset::kDefault, setting).voxels,
+                         reference::adaptive(input, setting)),
+              kHalfUnit);
   }
 }
 

@@ -140,12 +140,16 @@ std::vector<double> adaptive(const SynthesisInput& input, const Setting& setting
   for (const Extent& centre : voxels(input.target.size)) {
     if (index_in_mask(input, centre) < 0) continue;
     std::vector<double> weights;
-    for (const VolumeView& source : input.sources) {
+    for (std::size_t atlas = 0; atlas < input.sources.size(); ++atlas) {
       for (const Extent& offset : search) {
         double distance = 0;
         for (const Extent& within : patch) {
           const Extent p = plus(centre, within);
-          distance += std::pow(extended(input.target, p) - extended(source, plus(p, offset)), 2);
+          const auto add = [&](const VolumeView& target, const VolumeView& source) {
+            distance += std::pow(extended(target, p) - extended(source, plus(p, offset)), 2);
+          };
+          add(input.target, input.sources[atlas]);
+          for (const Contrast& more : input.more_contrasts) add(more.target, more.sources[atlas]);
         }
         weights.push_back(distance / static_cast<double>(patch.size()));
       }

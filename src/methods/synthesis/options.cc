@@ -33,11 +33,7 @@ std::optional<Window> parse_window(std::string_view text, int largest) {
 Option window_option(const std::string& name, std::string help, std::optional<Window>& field,
                      int largest) {
   return {name, "N|XxYxZ", std::move(help),
-          [&field] {
-            if (!field) return std::string();
-            return field->follows_spacing ? fmt::to_string(field->size[0])
-                                          : fmt::format("{}", fmt::join(field->size, "x"));
-          },
+          [&field] { return field ? synthesis::window_text(*field) : ""; },
           [&field, name, largest](std::string_view text) {
             const std::optional<Window> window = parse_window(text, largest);
             if (!window) {
@@ -93,6 +89,11 @@ Option kind_option(std::string help, std::optional<OutputKind>& field) {
 
 std::string kind_name(std::optional<OutputKind> kind) { return kind_option("", kind).get(); }
 
+std::string window_text(const Window& window) {
+  return window.follows_spacing ? fmt::to_string(window.size[0])
+                                : fmt::to_string(fmt::join(window.size, "x"));
+}
+
 void check_options(const SynthesisOptions& options) {
   SynthesisOptions checked = options;
   validate(option_table(checked));
@@ -102,6 +103,11 @@ void check_options(const SynthesisOptions& options) {
   }
   // The best match weighs exp(-4 / beta), which must leave room below it in a float.
   if (options.beta < 0.1) throw InputError("beta must be at least 0.1 with the default preset");
+}
+
+void check_several_contrasts(const SynthesisOptions& options, const Context& context) {
+  if (options.preset == Preset::kPaper) throw InputError("the paper preset matches one contrast");
+  require_processor("several contrasts", context);
 }
 
 Extent patch_size(const std::optional<Window>& patch, const Point& spacing) {

@@ -40,7 +40,7 @@ float check_voxels(const VolumeView& volume, const std::string& name) {
   return magnitude;
 }
 
-/// Returns the target's largest magnitude.
+/// Returns the largest magnitude in the target's contrasts.
 float check_input(const SynthesisInput& input, bool labels) {
   const Extent& size = input.target.size;
   if (input.target.data == nullptr || Box{{}, size}.empty())
@@ -60,9 +60,19 @@ float check_input(const SynthesisInput& input, bool labels) {
   }
 
   std::vector<std::pair<VolumeView, std::string>> volumes{{input.target, "the target"}};
+  for (const Contrast& contrast : input.more_contrasts) {
+    volumes.emplace_back(contrast.target, "a further contrast");
+  }
   for (std::size_t i = 0; i < input.sources.size(); ++i) {
     volumes.emplace_back(input.sources[i], fmt::format("source {}", i));
     volumes.emplace_back(input.outputs[i], fmt::format("output {}", i));
+  }
+  for (const Contrast& contrast : input.more_contrasts) {
+    if (contrast.sources.size() != input.sources.size()) {
+      throw InputError("each contrast needs a source for each output");
+    }
+    for (const VolumeView& source : contrast.sources)
+      volumes.emplace_back(source, "a source of a further contrast");
   }
   std::vector<float> largest(volumes.size());
   parallel_for(volumes.size(), [&](std::size_t i) {
@@ -72,7 +82,7 @@ float check_input(const SynthesisInput& input, bool labels) {
     }
     largest[i] = check_voxels(volume, name);
   });
-  return largest[0];
+  return *std::ranges::max_element(std::span(largest).first(1 + input.more_contrasts.size()));
 }
 
 Job make_job(const SynthesisInput& input, const SynthesisOptions& options,
@@ -120,6 +130,10 @@ void allocate_result(const Job& job, SynthesisResult& result) {
   for (auto& probability : result.probabilities) probability.resize(voxels);
 }
 
+std::unique_ptr<Matcher> make_matcher(const Job& job, const Context& context) {
+  return (context.device == "cpu" ? cpu_matcher : gpu_matcher)(job, context);
+}
+
 /// Matches the tiles batch by batch, and keeps a tile's sums only until its slices are written.
 void vote(const Job& job, Matcher& matcher, const Context& context, SynthesisResult& result) {
   std::vector<Tile> all = plan_tiles(job, matcher.tile_size());
@@ -142,6 +156,25 @@ void vote(const Job& job, Matcher& matcher, const Context& context, SynthesisRes
   }
 }
 
+/// Adds the sums of the job's atlases from `first` up to `last`.
+void add_atlases(const Job& whole, std::size_t first, std::size_t last, const Context& context,
+                 Tile& total) {
+  SynthesisInput part = whole.input;
+  for (auto* volumes : {&part.sources, &part.outputs}) {
+    *volumes = std::vector(volumes->begin() + first, volumes->begin() + last);
+  }
+  const Job job{part, whole.search, whole.patch, whole.scale, false, 0, 0, whole.labels};
+  const auto matcher = make_matcher(job, context);
+  std::vector<Tile> tiles = plan_tiles(job, matcher->tile_size());
+  if (tiles.empty()) throw InputError("the mask is empty");
+  Progress progress(context, "matching patches", tiles.size());
+  for (std::span<Tile> rest = tiles; !rest.empty();) {
+    const std::size_t count = matcher->match(rest, progress);
+    parallel_for(count, [&](std::size_t i) { move_sums(rest[i], total); });
+    rest = rest.subspan(count);
+  }
+}
+
 }  // namespace
 }  // namespace synthesis
 
@@ -150,11 +183,12 @@ SynthesisResult synthesize(const SynthesisInput& input, const SynthesisOptions& 
   using namespace synthesis;
   const Stopwatch stopwatch;
   check_options(options);
+  if (!input.more_contrasts.empty()) check_several_contrasts(options, context);
   SynthesisResult result;
   SynthesisSummary& summary = result.summary;
   run_job(context, [&] {
     const Job job = make_job(input, options, summary);
-    const auto matcher = (context.device == "cpu" ? cpu_matcher : gpu_matcher)(job, context);
+    const auto matcher = make_matcher(job, context);
     allocate_result(job, result);
     vote(job, *matcher, context, result);
     fill_unmatched(job, context, result);
@@ -164,6 +198,32 @@ SynthesisResult synthesize(const SynthesisInput& input, const SynthesisOptions& 
                         static_cast<double>(input.sources.size() * voxel_count(summary.search));
   summary.seconds = stopwatch.seconds();
   return result;
+}
+
+void synthesize_by_count(const SynthesisInput& input, std::span<const std::size_t> counts,
+                         const std::function<void(SynthesisResult)>& take,
+                         const SynthesisOptions& options, const Context& context) {
+  using namespace synthesis;
+  check_options(options);
+  if (options.preset != Preset::kPaper) throw InputError("only the paper preset's sums add up");
+  if (!input.more_contrasts.empty()) check_several_contrasts(options, context);
+  run_job(context, [&] {
+    SynthesisResult blank;
+    const Job job = make_job(input, options, blank.summary);
+    allocate_result(job, blank);
+    Tile total = whole_tile(job, blank);
+    std::size_t done = 0;
+    for (const std::size_t count : counts) {
+      if (count < std::max<std::size_t>(done, 1) || count > input.sources.size()) {
+        throw InputError("the counts must ascend from 1 to the number of atlases");
+      }
+      if (count > done) add_atlases(job, std::exchange(done, count), count, context, total);
+      SynthesisResult result = blank;
+      tally(job, {&total, 1}, 0, input.target.size[2], result);
+      fill_unmatched(job, context, result);
+      take(std::move(result));
+    }
+  });
 }
 
 }  // namespace smalti

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "core/memory.h"
+
 namespace smalti::synthesis {
 namespace {
 
@@ -135,6 +137,33 @@ void tally(const Job& job, std::span<const Tile> tiles, int first, int last,
   });
   result.summary.voxels += all_voxels;
   result.summary.unmatched += all_unmatched;
+}
+
+Tile whole_tile(const Job& job, const SynthesisResult& result) {
+  const Box all{{}, job.input.target.size};
+  Tile tile{all, all, {{Channel::kWeight}}};
+  for (const int label : result.labels)
+    tile.channels.push_back({Channel::kLabel, static_cast<float>(label)});
+  if (!job.labels) tile.channels.push_back({Channel::kValue});
+  if (!job.labels && job.input.want_uncertainty) tile.channels.push_back({Channel::kSquare});
+  const std::size_t count = tile.channels.size() * voxel_count(all.size);
+  require_memory(static_cast<double>(count * sizeof(float)), "the sums of the votes");
+  tile.sums = std::make_shared<float[]>(count);
+  return tile;
+}
+
+void move_sums(Tile& tile, Tile& whole) {
+  const Extent& size = whole.voted.size;
+  const float* from = tile.sums.get();
+  for (const Channel& channel : tile.channels) {
+    const auto same = std::ranges::find_if(whole.channels, [&](const Channel& other) {
+      return other.kind == channel.kind && other.label == channel.label;
+    });
+    float* to = whole.sums.get() + (same - whole.channels.begin()) * voxel_count(size);
+    for_each_voxel(tile.voted,
+                   [&](int x, int y, int z) { to[voxel_index(size, x, y, z)] += *from++; });
+  }
+  tile.sums.reset();
 }
 
 std::size_t label_index(const SynthesisResult& result, float label) {

@@ -16,4 +16,11 @@ void tally(const Job& job, std::span<const Tile> tiles, int first, int last,
 /// Where `label` stands in result.labels.
 std::size_t label_index(const SynthesisResult& result, float label);
 
+/// A tile of zeros that covers the volume, with every channel of the result.
+Tile whole_tile(const Job& job, const SynthesisResult& result);
+
+/// Adds the sums of a tile without a spread to the whole one's, and frees them. The tiles of one
+/// plan may be moved at once.
+void move_sums(Tile& tile, Tile& whole);
+
 }  // namespace smalti::synthesis

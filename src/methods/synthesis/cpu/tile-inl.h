@@ -46,6 +46,12 @@ class TileKernel {
     Index start;  ///< Of its voxels in the buffers that hold a value for each centre.
   };
 
+  /// A further contrast.
+  struct Other {
+    Block target;
+    Block source;
+  };
+
   int phases() const { return patch_.row() / kLanes; }
   Index plane() const { return kRows * patch_.row(); }
   Index voted_plane() const { return (kRows + 2 * job_.spread()[1]) * patch_.row(); }
@@ -58,6 +64,12 @@ class TileKernel {
     return rows_.grown({0, margin[1], margin[2]}).grown(radius(search));
   }
 
+  HWY_NOINLINE void read_source(Block& block, const VolumeView& volume) {
+    block.read(volume, reach(radius(job_.patch), job_.search), [scale = job_.scale](float v) {
+      return std::clamp(v * scale, -kLargestScaledSource, kLargestScaledSource);
+    });
+  }
+
   void prepare(const Tile& tile) {
     channels_ = tile.channels;
     const Box& centres = tile.centres;
@@ -65,9 +77,16 @@ class TileKernel {
     rows_ = {{centres.origin[0] - margin, centres.origin[1], centres.origin[2]},
              {patch_.row(), (centres.size[1] + kRows - 1) / kRows * kRows,
               (centres.size[2] + 1) / 2 * 2}};
-    target_.read(job_.input.target, reach(radius(job_.patch), {1, 1, 1}),
+    const auto read_target = [&](Block& block, const VolumeView& volume) {
+      block.read(volume, reach(radius(job_.patch), {1, 1, 1}),
                  [scale = job_.scale](float v) { return v * scale; });
-    target_.lay_out(0, phases());
+      block.lay_out(0, phases());
+    };
+    read_target(target_, job_.input.target);
+    others_.resize(job_.input.more_contrasts.size());
+    for (std::size_t c = 0; c < others_.size(); ++c) {
+      read_target(others_[c].target, job_.input.more_contrasts[c].target);
+    }
 
     columns_.clear();
     shares_.clear();
@@ -94,6 +113,7 @@ class TileKernel {
     }
     similarities_.resize(kColumnDepth * plane());
     weights_.resize(similarities_.size());
+    joint_.resize(similarities_.size());
     sums_.assign(channels_.size() * channel_pitch(), 0);
     spread_weights_.resize(channel_pitch());
     totals_.assign(channels_.size() * voxel_count(reach(job_.spread(), {1, 1, 1}).size), 0);
@@ -105,10 +125,10 @@ class TileKernel {
   HWY_INLINE void for_each_run(bool with_outputs, Run run) {
     const SynthesisInput& input = job_.input;
     for (std::size_t atlas = 0; atlas < input.sources.size(); ++atlas) {
-      source_.read(input.sources[atlas], reach(radius(job_.patch), job_.search),
-                   [scale = job_.scale](float v) {
-                     return std::clamp(v * scale, -kLargestScaledSource, kLargestScaledSource);
-                   });
+      read_source(source_, input.sources[atlas]);
+      for (std::size_t c = 0; c < others_.size(); ++c) {
+        read_source(others_[c].source, input.more_contrasts[c].sources[atlas]);
+      }
       if (with_outputs) {
         output_.read(input.outputs[atlas], reach(job_.spread(), job_.search),
                      [](float v) { return v; });
@@ -116,9 +136,38 @@ class TileKernel {
       for (int dx = 0; dx < job_.search[0]; ++dx) {
         throw_if_cancelled(context_);
         source_.lay_out(dx, phases());
+        for (Other& other : others_) other.source.lay_out(dx, phases());
         if (with_outputs) output_.lay_out(dx, phases());
         for (const Column& column : columns_) run(column);
       }
+    }
+  }
+
+  /// Gives the sink the column's similarities for one shift, summed over the contrasts.
+  template <class Sink>
+  HWY_INLINE void compare(const Column& column, Planes target, int dy, int dz, Sink sink) {
+    if (HWY_LIKELY(others_.empty())) {
+      return patch_.compare(target, source_.from(column.y + dy, column.z + dz), column.depth, sink);
+    }
+    compare_jointly(column, dy, dz);
+    const Index pitch = plane();
+    const float* joint = joint_.data();
+    for (Index z = 0; z < column.depth; ++z) {
+      for (Index i = 0; i < pitch; i += kLanes) sink(z, i, load(joint + z * pitch + i));
+    }
+  }
+
+  HWY_NOINLINE void compare_jointly(const Column column, int dy, int dz) {
+    const Index pitch = plane();
+    float* joint = joint_.data();
+    std::fill_n(joint, column.depth * pitch, 0.0F);
+    for (std::size_t c = 0; c <= others_.size(); ++c) {
+      const Block& target = c == 0 ? target_ : others_[c - 1].target;
+      const Block& source = c == 0 ? source_ : others_[c - 1].source;
+      patch_.compare(target.from(column.y, column.z), source.from(column.y + dy, column.z + dz),
+                     column.depth, [=](Index z, Index i, Vector similarity) SMALTI_INLINE_LAMBDA {
+                       add_to(similarity, joint + z * pitch + i);
+                     });
     }
   }
 
@@ -131,18 +180,17 @@ class TileKernel {
     const Index pitch = plane();
     const int depth = column.depth;
     float* waiting = similarities_.data();
-    patch_.compare(target, source_.from(column.y, column.z), depth,
-                   [=](Index z, Index i, Vector next)
-                       SMALTI_INLINE_LAMBDA { store(next, waiting + z * pitch + i); });
+    compare(column, target, 0, 0, [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
+      store(next, waiting + z * pitch + i);
+    });
     Planes output = output_.from(column.y, column.z);
     for (int dy = 0; dy < job_.search[1]; ++dy) {
       for (int dz = dy == 0 ? 1 : 0; dz < job_.search[2]; ++dz) {
-        patch_.compare(target, source_.from(column.y + dy, column.z + dz), depth,
-                       [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
-                         const Vector similarity = load(waiting + z * pitch + i);
-                         store(next, waiting + z * pitch + i);
-                         use(output, z, i, similarity);
-                       });
+        compare(column, target, dy, dz, [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
+          const Vector similarity = load(waiting + z * pitch + i);
+          store(next, waiting + z * pitch + i);
+          use(output, z, i, similarity);
+        });
         after(output);
         output = output_.from(column.y + dy, column.z + dz);
       }
@@ -203,11 +251,11 @@ class TileKernel {
       float* best = gains_.data() + column.start;
       for (int dy = 0; dy < job_.search[1]; ++dy) {
         for (int dz = 0; dz < job_.search[2]; ++dz) {
-          patch_.compare(target, source_.from(column.y + dy, column.z + dz), column.depth,
-                         [=](Index z, Index i, Vector similarity) SMALTI_INLINE_LAMBDA {
-                           float* at = best + z * pitch + i;
-                           store(hn::Max(similarity, load(at)), at);
-                         });
+          compare(column, target, dy, dz,
+                  [=](Index z, Index i, Vector similarity) SMALTI_INLINE_LAMBDA {
+                    float* at = best + z * pitch + i;
+                    store(hn::Max(similarity, load(at)), at);
+                  });
         }
       }
     });
@@ -353,12 +401,14 @@ class TileKernel {
   Block target_;
   Block source_;
   Block output_;
+  std::vector<Other> others_;
   // For each centre, column by column:
   Buffer gains_;
   Buffer weight_sums_;
   Buffer shares_;
   // For the column at hand:
   Buffer similarities_;
+  Buffer joint_;
   Buffer weights_;
   Buffer spread_weights_;
   Buffer sums_;
