@@ -17,6 +17,8 @@ struct Entry {
 
 constexpr Entry kCommands[] = {
     {"synth", "Make a CT, another MR contrast or labels from an MR scan and an atlas"},
+    {"atlas build", "Prepare an atlas once, so that a scan needs one registration"},
+    {"atlas evaluate", "Score an atlas by leaving each subject out in turn"},
     {"saliency", "Find the object in photos or a video: a map, mask, cut-out or crop"},
     {"bilateral", "Smooth a picture or a video, and keep its edges"},
     {"depth", "Clean, fill or enlarge a depth map or a depth video, guided by colour"},

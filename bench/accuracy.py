@@ -15,13 +15,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS))
+    parser.add_argument("--prepared", action="store_true", help="build each target's atlas first")
     arguments, options = parser.parse_known_args()
     for name in arguments.sets:
         data_set = DATA_SETS[name]
         scores, summaries = [], []
         for case in data_set.cases(arguments.data):
             with tempfile.TemporaryDirectory() as scratch:
-                summary = run_smalti(data_set, case, Path(scratch), options)
+                summary = run_smalti(data_set, case, Path(scratch), options, arguments.prepared)
                 scores.append(data_set.score(read(Path(summary["output"])), case.target))
                 summaries.append(summary)
         preparing, matching, total = (

@@ -76,17 +76,21 @@ def head(scan: NDArray[np.float32]) -> NDArray[np.bool_]:
 
 
 def run_smalti(
-    data_set: DataSet, case: Case, scratch: Path, options: Sequence[str]
+    data_set: DataSet, case: Case, scratch: Path, options: Sequence[str], prepare: bool = False
 ) -> dict[str, Any]:
-    """Runs `smalti synth` in an empty folder, and returns its summary."""
-    (scratch / "atlas").mkdir()
+    """Runs `smalti synth` in an empty folder, after `atlas build` if asked, for its summary."""
+    atlas = scratch / "atlas"
+    atlas.mkdir()
     for subject in case.atlas:
-        (scratch / "atlas" / subject.name).symlink_to(subject.resolve())
+        (atlas / subject.name).symlink_to(subject.resolve())
+    names = ("--from", data_set.source, "--to", data_set.output, "--kind", data_set.kind)
+    if prepare:
+        subjects, atlas = atlas, scratch / "prepared"
+        subprocess.check_call([SMALTI, "atlas", "build", subjects, "-o", atlas, "--quiet", *names])
     command = [
         *(str(SMALTI), "synth", str(data_set.source_of(case.target))),
-        *("--atlas", str(scratch / "atlas"), "-o", str(scratch / "result.nii")),
-        *("--from", data_set.source, "--to", data_set.output, "--kind", data_set.kind),
-        *("--json", *options),
+        *("--atlas", str(atlas), "-o", str(scratch / "result.nii")),
+        *("--json", *names, *options),
     ]
     summary: dict[str, Any] = json.loads(subprocess.check_output(command))
     return summary

@@ -34,6 +34,7 @@ Summary summarise(const SynthesisFiles& files, const SynthesisReport& report) {
                   {"labels", report.labels},
                   {"atlases", voters},
                   {"subjects", subjects},
+                  {"registrations", report.registrations},
                   {"warnings", report.warnings},
                   {"device", match.device},
                   {"preparation_seconds", report.preparation_seconds},
@@ -64,16 +65,21 @@ int main(int argc, char** argv) {
   using namespace smalti;
   SynthesisFiles files;
   SynthesisOptions options;
+  std::vector<std::string> targets;
   const Command command{
       .name = "smalti synth",
       .purpose =
           "Makes a CT, another MR contrast or labels from an MR scan and an atlas. For research, "
           "not diagnosis.",
-      .operands = {{"TARGET", "The scan: DICOM, NIfTI, NRRD or MetaImage", files.target}},
+      .operands = {{"TARGET",
+                    "The scan: DICOM, NIfTI, NRRD or MetaImage; one for each name in --from",
+                    targets}},
       .options = {option_table(files), option_table(options)},
       .required = {"atlas", "output"},
       .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {
+    files.target = targets[0];
+    files.more_targets.assign(targets.begin() + 1, targets.end());
     return summarise(files, synthesize_files(files, options, context));
   });
 }

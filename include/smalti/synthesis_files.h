@@ -27,10 +27,17 @@ OptionTable option_table(MuMap& map);
 /// An empty path means that the file is not used.
 struct SynthesisFiles {
   std::string target;
-  /// A folder of subjects: <atlas>/<subject>/<from>.<extension> and <to>.<extension>.
+  /// The target's further contrasts, in the order of `from`.
+  std::vector<std::string> more_targets;
+  /// A folder of subjects, <atlas>/<subject>/<name>.<extension>; a CSV list with the column
+  /// `subject` and one for each name; or a folder that build_atlas() made.
   std::string atlas;
-  std::string from = "mr";
-  std::string to = "ct";
+  /// The volumes' names; `from` may be several, with commas between. If empty, they are those that
+  /// the atlas was prepared with, or else "mr" and "ct".
+  std::string from;
+  std::string to;
+  /// Only so many subjects vote: those most like the target.
+  std::optional<int> best;
   std::string mask;
   bool aligned = false;
   bool accept_unlike = false;
@@ -44,7 +51,7 @@ struct SynthesisFiles {
   bool force = false;
 };
 
-/// All but `target`.
+/// All but `target` and `more_targets`.
 OptionTable option_table(SynthesisFiles& files);
 
 struct SubjectReport {
@@ -64,7 +71,10 @@ struct SynthesisReport {
   Extent size{};
   /// Its windows follow the axes of the target's file.
   SynthesisSummary synthesis;
+  /// With `best`, only those that were chosen.
   std::vector<SubjectReport> subjects;
+  /// How many times the target was registered by a search: once, with a prepared atlas.
+  int registrations = 0;
   /// For labels: the order of the volumes in the file of probabilities.
   std::vector<int> labels;
   float background = 0;
@@ -74,7 +84,8 @@ struct SynthesisReport {
 };
 
 /// Masks, corrects, scales and registers the scans, synthesises, and writes the outputs on the
-/// target's grid, all of them or none. options.kind must be set unless files.to is "ct".
+/// target's grid, all of them or none. options.kind must be set unless files.to is "ct" or the
+/// atlas is prepared.
 SynthesisReport synthesize_files(const SynthesisFiles& files, const SynthesisOptions& options = {},
                                  const Context& context = {});
 

@@ -5,6 +5,7 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 smalti_library(files
   SOURCES file_writer.cc number_pattern.cc output_file.cc packet.cc source_file.cc work_files.cc
   PUBLIC smalti_core)
+smalti_library(csv SOURCES csv_table.cc PUBLIC smalti_core PRIVATE smalti_nuclei_io)
 smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)

@@ -92,9 +92,20 @@ class Search {
 
   Fit headers() const { return descended({}, kFine, false, 0); }
 
-  Warp warp(const Affine& map) const { return find_warp(fixed_, moving_, map); }
-
   Registration result(const Affine& map) const { return assess(fixed_, moving_, shape_, map); }
+
+  /// From an affine result to one of the model.
+  Registration finished(Registration fit, Model model) const {
+    if (model == Model::kWarped && !fit.failure)
+      fit.warp = find_warp(fixed_, moving_, fit.to_moving);
+    // Heads differ in size, and a rigid search would match one side of the skull at the expense of
+    // the other. The affine map's rigid part shares the difference out evenly.
+    if (model == Model::kRigid) {
+      fit.to_moving = rigid_part(fit.to_moving, fixed_.shape.centre);
+      fit.displacement = distance(fixed_.body, fit.to_moving, {});
+    }
+    return fit;
+  }
 
  private:
   bool between_subjects() const { return fixed_.contrasts == Contrasts::kSame; }
@@ -166,14 +177,19 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
     Registration unmoved = search.result({});
     if (!unmoved.failure && unmoved.resemblance >= kLeastResemblance) result = std::move(unmoved);
   }
-  if (model == Model::kWarped && !result.failure) result.warp = search.warp(result.to_moving);
-  // Heads differ in size, and a rigid search would match one side of the skull at the expense of
-  // the other. The affine map's rigid part shares the difference out evenly.
-  if (model == Model::kRigid) {
-    result.to_moving = rigid_part(result.to_moving, fixed_->shape.centre);
-    result.displacement = distance(fixed_->body, result.to_moving, {});
-  }
-  return result;
+  return search.finished(std::move(result), model);
+}
+
+Registration RegistrationTarget::adopt(const Volume& moving, const Mask& moving_mask,
+                                       const Affine& map, Model model) const {
+  const Search search(*fixed_, moving, moving_mask);
+  return search.blank() ? nothing_to_align() : search.finished(search.result(map), model);
+}
+
+Volume laid(const Volume& moving, const Grid& onto, const Registration& fit,
+            Interpolation interpolation) {
+  return fit.warp ? resample(moving, onto, *fit.warp, fit.to_moving, interpolation)
+                  : resample(moving, onto, fit.to_moving, interpolation);
 }
 
 Registration align_contrasts(const Volume& source, const Mask& source_mask, const Volume& output) {

@@ -40,6 +40,10 @@ struct Registration {
   std::optional<std::string> failure;
 };
 
+/// The moving volume's values at the voxels of a grid in the fixed world.
+Volume laid(const Volume& moving, const Grid& onto, const Registration& fit,
+            Interpolation interpolation);
+
 struct FixedImage;
 
 /// A fixed volume, prepared once for aligning other subjects of the same contrast to it.
@@ -49,6 +53,10 @@ class RegistrationTarget {
 
   /// The headers may be unrelated. Several threads may call this at once.
   Registration align(const Volume& moving, const Mask& moving_mask, Model model) const;
+
+  /// The same without a search, for a scan whose affine map is known already.
+  Registration adopt(const Volume& moving, const Mask& moving_mask, const Affine& map,
+                     Model model) const;
 
  private:
   std::shared_ptr<const FixedImage> fixed_;

@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
+#include "io/csv_table.h"
 #include "smalti/error.h"
 #include "smalti/volume_file.h"
+#include "workflows/synthesis/manifest.h"
 
 namespace smalti::synthesis {
 namespace {
@@ -55,26 +58,87 @@ fs::path find_volume(const fs::path& folder, const std::string& name, std::strin
                                all.empty() ? "none" : fmt::to_string(fmt::join(all, ", "))));
 }
 
-}  // namespace
+/// SynthRAD keeps its pictures and tables beside the subjects.
+bool holds_no_subject(const fs::path& folder) {
+  const std::string name = folder.filename();
+  if (name == "overview" || name == "overviews") {
+    return std::ranges::none_of(visible_entries(folder),
+                                [](const fs::path& path) { return volume_stem(path).has_value(); });
+  }
+  std::error_code unreadable;
+  return fs::exists(PreparedPaths{folder}.manifest(), unreadable);
+}
 
-std::vector<SubjectFiles> list_atlas(const fs::path& folder, const std::string& from,
-                                     const std::string& to) {
+std::vector<SubjectFiles> list_folder(const fs::path& folder, std::span<const std::string> from,
+                                      const std::string& to, const fs::path& skipped) {
   std::vector<SubjectFiles> subjects;
   for (const fs::path& path : visible_entries(folder)) {
     std::error_code error;
     const bool is_folder = fs::is_directory(path, error);
     if (error) throw InputError(fmt::format("{}: {}", path.string(), error.message()));
-    if (!is_folder) continue;
-    subjects.push_back(
-        {path.filename(), find_volume(path, from, "--from"), find_volume(path, to, "--to")});
+    if (!is_folder || fs::equivalent(path, skipped, error) || holds_no_subject(path)) continue;
+    SubjectFiles& subject = subjects.emplace_back(path.filename());
+    for (const std::string& name : from)
+      subject.sources.push_back(find_volume(path, name, "--from"));
+    subject.output = find_volume(path, to, "--to");
   }
   if (subjects.empty()) {
     throw InputError(fmt::format(
         "{}: the atlas is empty; it needs a folder for each subject, such as s01/{}.nii.gz with "
         "s01/{}.nii.gz",
-        folder.string(), from, to));
+        folder.string(), from[0], to));
   }
   return subjects;
+}
+
+std::vector<SubjectFiles> list_rows(const fs::path& list, std::span<const std::string> from,
+                                    const std::string& to) {
+  std::vector<std::string> columns{"subject", to};
+  columns.insert(columns.end(), from.begin(), from.end());
+  std::map<std::string, SubjectFiles> by_name;
+  for (CsvTable table(list, columns); table.next();) {
+    const auto cell = [&](std::size_t column) {
+      if (table.text(column).empty()) table.fail(fmt::format("'{}' is empty", columns[column]));
+      return table.text(column);
+    };
+    const auto file = [&](std::size_t column) {
+      std::string text = cell(column);
+      std::error_code error;
+      // A list that was typed on Windows.
+      if (!fs::exists(without_series(list.parent_path() / text), error))
+        std::ranges::replace(text, '\\', '/');
+      fs::path path = list.parent_path() / text;
+      if (!fs::exists(without_series(path), error))
+        table.fail(fmt::format("there is no {}", path.string()));
+      return path;
+    };
+    SubjectFiles subject{cell(0), {}, file(1)};
+    for (std::size_t i = 2; i < columns.size(); ++i) subject.sources.push_back(file(i));
+    if (!by_name.emplace(subject.name, subject).second) {
+      table.fail(fmt::format("subject {} is listed above too", subject.name));
+    }
+  }
+  if (by_name.empty())
+    throw InputError(list.string() + ": the atlas is empty; it lists no subject");
+  std::vector<SubjectFiles> subjects;
+  subjects.reserve(by_name.size());
+  for (auto& [name, subject] : by_name) subjects.push_back(std::move(subject));
+  return subjects;
+}
+
+}  // namespace
+
+std::vector<fs::path> SubjectFiles::volumes() const {
+  std::vector<fs::path> all = sources;
+  all.push_back(output);
+  return all;
+}
+
+std::vector<SubjectFiles> list_atlas(const fs::path& path, std::span<const std::string> from,
+                                     const std::string& to, const fs::path& skipped) {
+  std::error_code error;
+  return fs::is_regular_file(path, error) ? list_rows(path, from, to)
+                                          : list_folder(path, from, to, skipped);
 }
 
 }  // namespace smalti::synthesis

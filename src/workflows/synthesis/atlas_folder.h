@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,18 @@ namespace smalti::synthesis {
 
 struct SubjectFiles {
   std::string name;
-  std::filesystem::path source;
+  std::vector<std::filesystem::path> sources;  ///< One for each contrast.
   std::filesystem::path output;
+
+  /// The sources, then the output.
+  std::vector<std::filesystem::path> volumes() const;
 };
 
-/// One subject for each folder that is not hidden, in order of name. Throws InputError if there is
-/// none, or if one has no volume, or several, of either name.
-std::vector<SubjectFiles> list_atlas(const std::filesystem::path& folder, const std::string& from,
-                                     const std::string& to);
+/// In order of name: a subject for each folder that is not hidden, or for each row of a CSV list
+/// with the columns `subject`, `from` and `to`. Throws InputError if there is none, or if one has
+/// no volume, or several, of a name. The folder `skipped` is no subject.
+std::vector<SubjectFiles> list_atlas(const std::filesystem::path& path,
+                                     std::span<const std::string> from, const std::string& to,
+                                     const std::filesystem::path& skipped = {});
 
 }  // namespace smalti::synthesis

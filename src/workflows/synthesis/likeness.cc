@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "smalti/error.h"
-#include "workflows/prepare/head_mask.h"
 
 namespace smalti::synthesis {
 namespace {
@@ -19,29 +18,34 @@ constexpr double kFullCoverage = 0.98;
 
 }  // namespace
 
-std::vector<std::string> check_likeness(const SynthesisFiles& files, const Target& target,
-                                        std::span<const Subject> subjects) {
+std::optional<std::string> coverage_warning(const std::string& subject, double coverage,
+                                            const AtlasContents& contents) {
+  if (coverage >= kFullCoverage) return std::nullopt;
+  return fmt::format(
+      "subject {} votes only where it has a '{}', which is {:.0f}% of its head; "
+      "where no subject has one, the result is a guess",
+      subject, contents.to, 100 * coverage);
+}
+
+std::vector<std::string> check_likeness(const SynthesisFiles& files, const AtlasContents& contents,
+                                        const Target& target, std::span<const Subject> subjects) {
   std::vector<std::string> warnings;
-  const bool target_is_ct = in_hounsfield_units(target.scan.volume);
   bool same_modality = false;
   bool any_votes = false;
   double best = -1;
   for (const Subject& subject : subjects) {
     const SubjectReport& report = subject.report;
     best = std::max(best, report.resemblance);
-    same_modality |= subject.source_is_ct == target_is_ct;
+    same_modality |= subject.source_is_ct == target.scan.is_ct;
     any_votes |= !report.failure;
     if (report.failure) {
       warnings.push_back(fmt::format("subject {} does not vote: {}", report.name, *report.failure));
-    } else if (report.coverage < kFullCoverage) {
-      warnings.push_back(
-          fmt::format("subject {} votes only where it has a '{}', which is {:.0f}% of its head; "
-                      "where no subject has one, the result is a guess",
-                      report.name, files.to, 100 * report.coverage));
+    } else if (auto warning = coverage_warning(report.name, report.coverage, contents)) {
+      warnings.push_back(std::move(*warning));
     }
   }
   const std::string unlike =
-      fmt::format("{} resembles no atlas subject's '{}': {}", files.target, files.from,
+      fmt::format("{} resembles no atlas subject's '{}': {}", files.target, contents.from[0],
                   same_modality ? fmt::format("the best scores {:.2f}, where {} or more is usual. "
                                               "Is it another sequence or body part?",
                                               best, kLeastResemblance)

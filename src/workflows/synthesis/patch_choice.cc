@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "methods/synthesis/options.h"
+#include "workflows/synthesis/votes.h"
 
 namespace smalti::synthesis {
 namespace {
@@ -27,12 +28,10 @@ double trial_error(std::span<const View* const> views, const Mask& mask,
     });
     if (bounding_box(sample.view(), all).empty()) continue;
     const View* held_out = views[trial];
-    SynthesisInput input{
-        .target = held_out->source.view(), .mask = sample.view(), .spacing = mask.grid.spacing()};
+    SynthesisInput input = input_for(held_out->sources);
+    input.mask = sample.view();
     for (const View* view : views) {
-      if (view == held_out) continue;
-      input.sources.push_back(view->source.view());
-      input.outputs.push_back(view->output.view());
+      if (view != held_out) add_view(input, *view);
     }
     const std::vector<float> result = synthesize(input, options, context).voxels;
     for (std::size_t i = 0; i < result.size(); ++i) {
@@ -46,6 +45,8 @@ double trial_error(std::span<const View* const> views, const Mask& mask,
 
 std::optional<Window> choose_patch(std::span<const Subject> subjects, const Mask& mask,
                                    const SynthesisOptions& options, const Context& context) {
+  if (options.preset != Preset::kDefault || options.kind != OutputKind::kCt || options.patch)
+    return options.patch;
   const Extent usual = patch_size({}, mask.grid.spacing());
   std::vector<const View*> views;
   for (const Subject& subject : subjects) {

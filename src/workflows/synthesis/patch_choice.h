@@ -13,7 +13,7 @@ constexpr int kWidestChosenPatch = 11;
 /// Bone and air are both dark in MR, and a thick slice blurs the thin layers that tell them apart.
 /// How much context then helps depends on the atlas, so a few patches are tried: some subjects are
 /// synthesised in part from the others, and the patch with the least error is returned. Returns
-/// nothing where the usual patch is to be kept.
+/// options.patch where that, or the usual one, is to be kept.
 std::optional<Window> choose_patch(std::span<const Subject> subjects, const Mask& mask,
                                    const SynthesisOptions& options, const Context& context);
 

@@ -39,6 +39,22 @@ Mask read_mask(const std::filesystem::path& path, const Grid& grid) {
   return mask;
 }
 
+void write_mask(const std::filesystem::path& path, const Mask& mask) {
+  Volume volume(mask.grid);
+  std::ranges::copy(mask.voxels, volume.voxels.begin());
+  write_volume(path, volume, VoxelType::kUint8);
+}
+
+double share_within(const Mask& part, const Mask& whole) {
+  std::size_t all = 0;
+  std::size_t within = 0;
+  for (std::size_t i = 0; i < part.voxels.size(); ++i) {
+    all += part.voxels[i] != 0;
+    within += (part.voxels[i] != 0) & (whole.voxels[i] != 0);
+  }
+  return static_cast<double>(within) / static_cast<double>(std::max<std::size_t>(all, 1));
+}
+
 Extent along_axes(const Extent& sizes, const Grid& from, const Grid& to) {
   const Affine map = to.to_world.inverse() * from.to_world;
   Extent result{};

@@ -17,6 +17,11 @@ Volume read_scan(const std::filesystem::path& path);
 /// there.
 Mask read_mask(const std::filesystem::path& path, const Grid& grid);
 
+void write_mask(const std::filesystem::path& path, const Mask& mask);
+
+/// The share of the first mask that lies within the second, on one grid.
+double share_within(const Mask& part, const Mask& whole);
+
 /// Sizes along the axes of `from`, as sizes along those of `to`, a reordering of it.
 Extent along_axes(const Extent& sizes, const Grid& from, const Grid& to);
 

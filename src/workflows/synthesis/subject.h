@@ -1,40 +1,15 @@
-// Preparing the target, and each subject of the atlas on the target's grid.
+// Laying each subject of the atlas onto the target's grid.
 #pragma once
 
-#include <optional>
-
-#include "core/box.h"
 #include "smalti/synthesis_files.h"
-#include "workflows/prepare/registration.h"
-#include "workflows/synthesis/atlas_folder.h"
-#include "workflows/synthesis/intensity.h"
+#include "workflows/synthesis/aligner.h"
 
 namespace smalti::synthesis {
 
-/// A scan that is matched by its patches: read, masked and corrected for bias.
-struct Source {
-  explicit Source(const std::filesystem::path& path);
-
-  Volume volume;
-  Mask head;
-  Distribution values;
-};
-
-struct Target {
-  Target(const SynthesisFiles& files, const SynthesisOptions& options);
-
-  Source scan;
-  RegistrationTarget registration;
-  /// The voxels to synthesise, on the part of the scan's grid that their matches can reach.
-  Mask mask;
-  Box box;
-  Volume matched;  ///< That part of the scan, as patches are compared with it.
-};
-
-/// A subject on the grid of the target's mask. The source has the target's intensity scale, and
-/// the output its own.
+/// A subject on the grid of the target's mask. The sources, one for each contrast, have the
+/// target's intensity scale, and the output its own.
 struct View {
-  Volume source;
+  std::vector<Volume> sources;
   Volume output;
 };
 
@@ -44,6 +19,8 @@ struct Placement {
   /// Each adds a second view of every subject.
   bool also_unwarped = false;
   bool also_mirrored = false;
+
+  std::size_t views() const { return also_unwarped || also_mirrored ? 2 : 1; }
 };
 
 /// options.kind is set.
@@ -58,8 +35,8 @@ struct Subject {
 };
 
 /// options.kind is set.
-Subject prepare_subject(const SubjectFiles& subject, const Target& target,
-                        const Placement& placement, const SynthesisOptions& options,
-                        const Context& context);
+Subject place_subject(const Atlas& atlas, std::size_t index, const Target& target,
+                      const Aligner& aligner, const Placement& placement,
+                      const SynthesisOptions& options, const Context& context);
 
 }  // namespace smalti::synthesis

@@ -1,14 +1,17 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <climits>
+#include <numeric>
 #include <utility>
 
 #include "core/execution.h"
 #include "core/memory.h"
 #include "core/option_types.h"
-#include "core/statistics.h"
 #include "io/output_file.h"
 #include "methods/synthesis/options.h"
+#include "methods/synthesis/tiles.h"
 #include "smalti/devices.h"
 #include "smalti/error.h"
 #include "smalti/synthesis_files.h"
@@ -18,16 +21,19 @@
 #include "workflows/synthesis/patch_choice.h"
 #include "workflows/synthesis/result_files.h"
 #include "workflows/synthesis/scan.h"
-#include "workflows/synthesis/subject.h"
+#include "workflows/synthesis/votes.h"
 
 namespace smalti {
 
 OptionTable option_table(SynthesisFiles& files) {
+  const OptionTable names = synthesis::name_options(files.from, files.to);
   OptionTable table{
-      text_option("atlas", "DIR", "A folder for each subject, with a volume of each name",
+      text_option("atlas", "DIR", "A folder of subjects, a CSV list of them, or a prepared atlas",
                   files.atlas),
-      text_option("from", "NAME", "The atlas volumes that are like the target", files.from),
-      text_option("to", "NAME", "The atlas volumes to synthesise", files.to),
+      names[0],
+      names[1],
+      integer_option("best", "Let only so many subjects vote: those most like the target",
+                     files.best, 1, 1'000'000),
       text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd, .mha or DICOM-FOLDER/",
                   files.output),
       text_option("series", "CHOICE", "Which of a DICOM target's series: a number, or words",
@@ -38,7 +44,7 @@ OptionTable option_table(SynthesisFiles& files) {
                   "Also write each label's share of the votes, as 4-D NIfTI", files.probabilities),
       text_option("mask", "FILE", "Synthesise its non-zero voxels, in place of the head",
                   files.mask),
-      flag_option("aligned", "Trust the headers' alignment, and register nothing", files.aligned),
+      synthesis::aligned_option(files.aligned),
       flag_option("accept-unlike", "Go on with a target that resembles no atlas subject",
                   files.accept_unlike),
       flag_option("force", "Replace outputs that exist", files.force),
@@ -52,79 +58,60 @@ namespace {
 
 namespace fs = std::filesystem;
 
-SynthesisOptions checked(SynthesisOptions options, const SynthesisFiles& files) {
-  check_options(options);
-  if (files.target.empty() || files.atlas.empty() || files.output.empty()) {
-    throw InputError("a target, an atlas and an output are needed");
+void check_request(const SynthesisFiles& files, const AtlasContents& contents,
+                   const SynthesisOptions& options, const Context& context) {
+  if (const std::size_t given = 1 + files.more_targets.size(); given != contents.from.size()) {
+    throw InputError(fmt::format("give one target for each name in --from ({}), not {}",
+                                 fmt::join(contents.from, ","), given));
   }
-  if (!options.kind && files.to == "ct") options.kind = OutputKind::kCt;
-  if (!options.kind) {
-    throw InputError(fmt::format("say what '{}' is: --kind ct, mr or labels", files.to));
-  }
+  if (!files.more_targets.empty()) check_several_contrasts(options, context);
   if (!files.uncertainty.empty()) check_volume_output(files.uncertainty);
   if (!files.probabilities.empty()) {
     if (options.kind != OutputKind::kLabels)
       throw InputError("--probabilities needs --kind labels");
     check_volumes_output(files.probabilities);
   }
-  return options;
 }
 
-std::vector<fs::path> input_files(const SynthesisFiles& files,
-                                  std::span<const SubjectFiles> atlas) {
-  std::vector<fs::path> inputs;
+std::vector<fs::path> target_scans(const SynthesisFiles& files) {
+  std::vector<fs::path> scans{files.target};
+  scans.insert(scans.end(), files.more_targets.begin(), files.more_targets.end());
+  return scans;
+}
+
+std::vector<fs::path> input_files(const SynthesisFiles& files, const Atlas& atlas) {
+  std::vector<fs::path> inputs = atlas.inputs();
   const auto add = [&](const fs::path& path) {
     std::ranges::copy(volume_files(path), std::back_inserter(inputs));
   };
-  add(files.target);
+  std::ranges::for_each(target_scans(files), add);
   if (!files.mask.empty()) add(files.mask);
   if (!files.mu_map.reference.empty()) add(files.mu_map.reference);
-  for (const SubjectFiles& subject : atlas) {
-    add(subject.source);
-    add(subject.output);
-  }
   return inputs;
 }
 
-/// The atlas on the target's grid, the results, and the subjects that are being prepared.
-void check_memory(const Target& target, std::span<const SubjectFiles> atlas,
-                  const Placement& placement, const Context& context) {
-  std::size_t largest = 0;
-  for (const SubjectFiles& subject : atlas) {
-    largest = std::max(largest, voxel_count(read_grid(subject.source).size) +
-                                    voxel_count(read_grid(subject.output).size));
-  }
-  const std::size_t at_once = std::min<std::size_t>(thread_count(context), atlas.size());
-  const std::size_t views = placement.also_mirrored || placement.also_unwarped ? 2 : 1;
-  const std::size_t voxels = (2 * views * atlas.size() + 3) * target.mask.voxels.size() +
-                             3 * target.scan.volume.voxels.size() + 2 * at_once * largest;
-  require_memory(static_cast<double>(voxels * sizeof(float)),
-                 fmt::format("an atlas of {} subjects on this target's grid", atlas.size()));
+Target read_target(const SynthesisFiles& files, const SynthesisOptions& options) {
+  Source scan = read_source(target_scans(files), files.aligned);
+  std::optional<Mask> wanted;
+  if (!files.mask.empty()) wanted = read_mask(files.mask, scan.volume.grid);
+  return {std::move(scan), wanted, options};
 }
 
-/// Brings the subjects that vote to the median of their outputs' levels.
-SynthesisInput gather_votes(std::span<Subject> subjects) {
-  std::vector<Subject*> voters;
-  std::vector<float> levels;
-  for (Subject& subject : subjects) {
-    if (subject.report.failure) continue;
-    voters.push_back(&subject);
-    levels.push_back(subject.output_level);
-  }
-  const float level = median(levels);
-  SynthesisInput input;
-  std::vector<float> backgrounds;
-  for (Subject* subject : voters) {
-    const float factor = level / subject->output_level;
-    backgrounds.push_back(subject->background * factor);
-    for (View& view : subject->views) {
-      if (factor != 1) multiply(view.output, factor);
-      input.sources.push_back(view.source.view());
-      input.outputs.push_back(view.output.view());
-    }
-  }
-  input.background = quantile(backgrounds, 0.5);
-  return input;
+/// The bytes of so many volumes of results, on the mask's grid and again on the scan's.
+double result_memory(const Target& target, std::size_t volumes) {
+  return static_cast<double>(
+      volumes * (target.mask.voxels.size() + target.scan.volume.voxels.size()) * sizeof(float));
+}
+
+/// The number of labels is known only once the subjects are read.
+void check_probabilities_memory(const SynthesisFiles& files, const Target& target,
+                                const SynthesisInput& input) {
+  if (files.probabilities.empty()) return;
+  const std::size_t labels = labels_in(input.outputs, {{}, input.target.size}).size();
+  const std::size_t held = (1 + target.matched.size()) * input.outputs.size();
+  require_memory(result_memory(target, 3 + labels) +
+                     static_cast<double>(held * target.mask.voxels.size() * sizeof(float)),
+                 fmt::format("{}, with {} labels,", files.probabilities, labels));
 }
 
 VoxelType label_type(const std::vector<int>& labels) {
@@ -136,11 +123,8 @@ VoxelType label_type(const std::vector<int>& labels) {
 void write_results(const SynthesisFiles& files, const Target& target, const Grid& stored,
                    float background, SynthesisResult& result, ResultFiles& results,
                    OutputFiles& outputs, const Context& context) {
-  const auto on_stored_grid = [&](std::vector<float> voxels, float outside) {
-    Volume whole(target.scan.volume.grid, outside);
-    const float* next = voxels.data();
-    for_each_voxel(target.box, [&](int x, int y, int z) { whole(x, y, z) = *next++; });
-    return reordered(std::move(whole), stored);
+  const auto on_stored_grid = [&](std::vector<float>&& voxels, float outside) {
+    return reordered(target.whole(std::exchange(voxels, {}), outside), stored);
   };
   results.write(on_stored_grid(std::move(result.voxels), background),
                 result.labels.empty() ? VoxelType::kFloat32 : label_type(result.labels), context);
@@ -149,9 +133,6 @@ void write_results(const SynthesisFiles& files, const Target& target, const Grid
                  on_stored_grid(std::move(result.uncertainty), 0));
   }
   if (!files.probabilities.empty()) {
-    require_memory(
-        static_cast<double>(result.labels.size() * voxel_count(stored.size) * sizeof(float)),
-        files.probabilities);
     std::vector<Volume> volumes;
     for (std::size_t i = 0; i < result.labels.size(); ++i) {
       volumes.push_back(on_stored_grid(std::move(result.probabilities[i]),
@@ -163,7 +144,9 @@ void write_results(const SynthesisFiles& files, const Target& target, const Grid
 
 SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const Context& context) {
   const Stopwatch stopwatch;
-  const std::vector<SubjectFiles> atlas = list_atlas(files.atlas, files.from, files.to);
+  const Atlas atlas(files.atlas, {files.from, files.to, options.kind}, files.aligned);
+  settle_options(options, atlas, files.aligned);
+  check_request(files, atlas.contents(), options, context);
   OutputFiles outputs(files.force, input_files(files, atlas));
   const Grid stored = read_grid(files.target);
   ResultFiles results(files, *options.kind, stored, outputs);
@@ -176,43 +159,45 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   for (std::optional<Window>* window : {&options.search, &options.patch}) {
     if (*window) (*window)->size = along_axes((*window)->size, stored, grid);
   }
-  const Placement placement = choose_placement(options, files.aligned, atlas.size());
-  // Once a warp has placed a label, a far match is more often a look-alike than the same spot.
-  if (placement.model == Model::kWarped && options.kind == OutputKind::kLabels && !options.search)
-    options.search = 5;
-  Progress progress(context, "preparing scans", 1 + atlas.size());
-  const Target target(files, options);
-  check_memory(target, atlas, placement, context);
-  progress.advance();
-  std::vector<Subject> subjects(atlas.size());
-  parallel_for(atlas.size(), [&](std::size_t i) {
-    subjects[i] = prepare_subject(atlas[i], target, placement, options, context);
+  const std::size_t voters = std::min<std::size_t>(atlas.size(), files.best.value_or(INT_MAX));
+  const Placement placement = choose_placement(options, files.aligned, voters);
+  const Target target = read_target(files, options);
+  require_memory(
+      placing_memory(atlas, target, voters * placement.views(), context) + result_memory(target, 3),
+      fmt::format("an atlas of {} subjects on this target's grid (--best takes fewer)", voters));
+  const Aligner aligner(atlas, target, placement.model);
+  std::vector<std::size_t> chosen(atlas.size());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (voters < chosen.size()) {
+    chosen = aligner.ranked(chosen, context);
+    chosen.resize(voters);
+    std::ranges::sort(chosen);
+  }
+  std::vector<Subject> subjects(voters);
+  Progress progress(context, "preparing scans", voters);
+  parallel_for(voters, [&](std::size_t i) {
+    subjects[i] = place_subject(atlas, chosen[i], target, aligner, placement, options, context);
     progress.advance();
   });
 
   SynthesisReport report;
-  report.warnings = check_likeness(files, target, subjects);
-  for (std::size_t i = 0; i < atlas.size(); ++i) {
-    report.subjects.push_back(subjects[i].report);
-    if (fs::equivalent(without_series(files.target), without_series(atlas[i].source))) {
-      report.warnings.push_back(fmt::format(
-          "the target is the atlas's own subject {}, so the result is no test of accuracy",
-          atlas[i].name));
-    }
+  report.warnings = check_likeness(files, atlas.contents(), target, subjects);
+  report.registrations = aligner.searches();
+  for (const Subject& subject : subjects) report.subjects.push_back(subject.report);
+  if (const std::optional<std::size_t> own = atlas.find(files.target)) {
+    report.warnings.push_back(fmt::format(
+        "the target is the atlas's own subject {}, so the result is no test of accuracy",
+        atlas.files(*own).name));
   }
-  SynthesisInput input = gather_votes(subjects);
-  input.target = target.matched.view();
-  input.mask = target.mask.view();
-  input.spacing = grid.spacing();
-  input.soft_labels = !files.aligned;
+  results.check_units(subjects);
+  level_outputs(subjects);
+  SynthesisInput input = gather_votes(target, subjects, placement.views(), files.aligned);
   input.want_uncertainty = !files.uncertainty.empty();
   input.want_probabilities = !files.probabilities.empty();
-  if (options.preset == Preset::kDefault && options.kind == OutputKind::kCt && !options.patch) {
-    options.patch = choose_patch(subjects, target.mask, options, context);
-  }
+  check_probabilities_memory(files, target, input);
+  options.patch = choose_patch(subjects, target.mask, options, context);
   report.preparation_seconds = stopwatch.seconds();
 
-  results.check_units(subjects);
   SynthesisResult result = synthesize(input, options, context);
   subjects.clear();
   write_results(files, target, stored, input.background, result, results, outputs, context);
@@ -236,10 +221,14 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
 SynthesisReport synthesize_files(const SynthesisFiles& files, const SynthesisOptions& options,
                                  const Context& context) {
   SynthesisReport report;
-  SynthesisFiles chosen = files;
-  chosen.target = with_series(files.target, files.series);
-  run_job(context,
-          [&] { report = synthesis::run(chosen, synthesis::checked(options, files), context); });
+  synthesis::check_options(options);
+  SynthesisFiles checked = files;
+  validate(option_table(checked));
+  if (files.target.empty() || files.atlas.empty() || files.output.empty()) {
+    throw InputError("a target, an atlas and an output are needed");
+  }
+  checked.target = with_series(files.target, files.series);
+  run_job(context, [&] { report = synthesis::run(checked, options, context); });
   return report;
 }
 

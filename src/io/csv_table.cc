@@ -1,0 +1,100 @@
+#include "io/csv_table.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "io/nuclei/text_file.h"
+
+namespace smalti {
+namespace {
+
+constexpr std::size_t kMostMegabytes = 1000;
+constexpr int kMostTitleLines = 50;
+
+std::string trimmed(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(" \t");
+  if (first == std::string::npos) return "";
+  return text.substr(first, text.find_last_not_of(" \t") - first + 1);
+}
+
+std::string folded(std::string name) {
+  for (char& letter : name) {
+    letter = letter == ' ' ? '_' : std::tolower(static_cast<unsigned char>(letter));
+  }
+  return name;
+}
+
+}  // namespace
+
+CsvTable::CsvTable(std::filesystem::path path, std::vector<std::string> names)
+    : path_(std::move(path)),
+      names_(std::move(names)),
+      text_(read_text_file(path_, kMostMegabytes)) {
+  for (const char separator : {',', ';', '\t'}) {
+    separator_ = separator;
+    at_ = 0;
+    line_ = 0;
+    while (line_ < kMostTitleLines && split_row()) {
+      if (find_columns()) return;
+    }
+  }
+  fail_to_read(path_, fmt::format("it has no header with the columns {}", fmt::join(names_, ", ")));
+}
+
+bool CsvTable::next() {
+  while (split_row()) {
+    if (in_quotes_) fail("a quotation mark is not closed");
+    const auto filled = [](const std::string& cell) { return !cell.empty(); };
+    const std::size_t used = cells_.rend() - std::find_if(cells_.rbegin(), cells_.rend(), filled);
+    if (used == 0) continue;
+    if (used > width_) fail(fmt::format("it has {} values, and the header {}", used, width_));
+    cells_.resize(width_);
+    return true;
+  }
+  return false;
+}
+
+void CsvTable::fail(std::string_view cause) const {
+  fail_to_read(path_, fmt::format("line {}: {}", line_, cause));
+}
+
+bool CsvTable::split_row() {
+  if (at_ == text_.size()) return false;
+  ++line_;
+  cells_.assign(1, "");
+  in_quotes_ = false;
+  while (at_ < text_.size()) {
+    const char letter = text_[at_++];
+    if (letter == '"' && in_quotes_ && text_[at_] == '"') {
+      cells_.back() += text_[at_++];
+    } else if (letter == '"' && (in_quotes_ || trimmed(cells_.back()).empty())) {
+      in_quotes_ = !in_quotes_;
+    } else if (!in_quotes_ && letter == separator_) {
+      cells_.emplace_back();
+    } else if (!in_quotes_ && (letter == '\n' || letter == '\r')) {
+      if (letter == '\r' && text_[at_] == '\n') ++at_;
+      break;
+    } else {
+      cells_.back() += letter;
+    }
+  }
+  for (std::string& cell : cells_) cell = trimmed(cell);
+  return true;
+}
+
+bool CsvTable::find_columns() {
+  for (std::string& cell : cells_) cell = folded(cell);
+  columns_.clear();
+  for (const std::string& name : names_) {
+    columns_.push_back(std::ranges::find(cells_, folded(name)) - cells_.begin());
+    if (std::ranges::count(cells_, folded(name)) != 1) return false;
+  }
+  width_ = cells_.size();
+  return true;
+}
+
+}  // namespace smalti

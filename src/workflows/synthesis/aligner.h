@@ -1,0 +1,43 @@
+// Finding where each subject of an atlas lies on a target.
+#pragma once
+
+#include <atomic>
+
+#include "workflows/synthesis/atlas.h"
+#include "workflows/synthesis/target.h"
+
+namespace smalti::synthesis {
+
+/// Aligns the source or its mirror image. Either way the result maps to the source itself.
+Registration align_source(const RegistrationTarget& fixed, const Source& source, Model model,
+                          bool mirrored);
+
+/// With a prepared atlas, one search, against its template, gives every subject's affine map. A
+/// subject that this does not place well is searched for on its own, as those of any other atlas
+/// are. Warps are not chained through the template: their errors add up, and the result is worse.
+class Aligner {
+ public:
+  /// The atlas and the target must outlive it.
+  Aligner(const Atlas& atlas, const Target& target, Model model);
+
+  /// `source` is that subject's. Several threads may call this at once.
+  Registration operator()(std::size_t subject, const Source& source, bool mirrored) const;
+
+  /// These subjects, the most similar to the target first, and last those that cannot be aligned.
+  std::vector<std::size_t> ranked(std::span<const std::size_t> subjects,
+                                  const Context& context) const;
+
+  /// How many searches have run.
+  int searches() const { return searches_; }
+
+ private:
+  Registration align(std::size_t subject, const Source& source, Model model, bool mirrored) const;
+
+  const Atlas& atlas_;
+  const Target& target_;
+  Model model_;
+  std::optional<Affine> to_template_;
+  mutable std::atomic<int> searches_ = 0;
+};
+
+}  // namespace smalti::synthesis
