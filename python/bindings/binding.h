@@ -17,6 +17,9 @@ using OptionTexts = std::map<std::string, std::string>;
 /// A brief job is over before anyone could miss Ctrl-C, and is spared the cost of a thread.
 enum class Length { kAny, kBrief };
 
+/// Makes InputError a ValueError.
+void translate_errors();
+
 /// Sets each option, in `table` or else in the context.
 void configure(OptionTable table, const OptionTexts& options, Context& context);
 

@@ -12,6 +12,7 @@
 #include "binding.h"
 #include "smalti/attenuation.h"
 #include "smalti/error.h"
+#include "volumes.h"
 
 namespace nb = nanobind;
 
@@ -30,17 +31,6 @@ BasicVolumeView<T> view_of(const Array<T>& array) {
     view.size[2 - axis] = static_cast<int>(array.shape(axis));
   }
   return view;
-}
-
-/// The array takes over the voxels.
-nb::object to_array(std::vector<float>& voxels, const Extent& size) {
-  if (voxels.empty()) return nb::none();
-  auto* owned = new std::vector<float>(std::move(voxels));
-  const nb::capsule owner(
-      owned, [](void* data) noexcept { delete static_cast<std::vector<float>*>(data); });
-  const auto length = [&](int axis) { return static_cast<std::size_t>(size[axis]); };
-  return nb::cast(
-      nb::ndarray<nb::numpy, float>(owned->data(), {length(2), length(1), length(0)}, owner));
 }
 
 nb::dict synthesize_arrays(const Array<float>& target, const std::vector<Array<float>>& sources,

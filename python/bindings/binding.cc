@@ -1,0 +1,79 @@
+#include "binding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+
+#include "smalti/error.h"
+
+namespace nb = nanobind;
+
+namespace smalti::python {
+namespace {
+
+OptionTable with_context(OptionTable table, Context& context) {
+  for (Option& option : option_table(context)) table.push_back(std::move(option));
+  for (Option& option : table) std::ranges::replace(option.name, '-', '_');
+  return table;
+}
+
+}  // namespace
+
+void translate_errors() {
+  nb::register_exception_translator([](const std::exception_ptr& error, void*) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const InputError& bad_input) {
+      PyErr_SetString(PyExc_ValueError, bad_input.what());
+    }
+  });
+}
+
+void configure(OptionTable table, const OptionTexts& options, Context& context) {
+  table = with_context(std::move(table), context);
+  for (const auto& [name, value] : options) set_option(table, name, value);
+}
+
+void run(const std::function<void()>& job, std::atomic<bool>& cancel, Length length) {
+  if (length == Length::kBrief) {
+    const nb::gil_scoped_release release;
+    return job();
+  }
+
+  // Python handles signals only on its main thread, so the job gets another.
+  std::future<void> done = std::async(std::launch::async, job);
+  for (bool ready = false; !ready;) {
+    {
+      const nb::gil_scoped_release release;
+      ready = done.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+    }
+    if (!cancel && PyErr_CheckSignals() != 0) cancel = true;
+  }
+  if (cancel) throw nb::python_error();
+  done.get();
+}
+
+void run(OptionTable table, const OptionTexts& options,
+         const std::function<void(const Context&)>& job, Length length) {
+  std::atomic<bool> cancel = false;
+  Context context;
+  context.cancel = &cancel;
+  configure(std::move(table), options, context);
+  run([&] { job(context); }, cancel, length);
+}
+
+std::string describe(OptionTable table) {
+  Context context;
+  std::string text;
+  for (const Option& option : with_context(std::move(table), context)) {
+    const std::string value = option.get();
+    text += fmt::format("    {} ({}{}{}): {}.\n", option.name,
+                        option.placeholder.empty() ? "bool" : option.placeholder,
+                        value.empty() ? "" : ", default ", value, option.help);
+  }
+  return text;
+}
+
+}  // namespace smalti::python
