@@ -4,6 +4,7 @@
 #include <random>
 
 #include "prepare/heads.h"
+#include "workflows/prepare/filters.h"
 
 namespace smalti {
 namespace {
@@ -45,6 +46,50 @@ struct Expected {
   float nearest = 0;
   float label = 0;
 };
+
+TEST(Resample, AWarpMovesEachVoxelByItsOwnInterpolatedValue) {
+  const Volume volume = random_labels({7, 8, 4});
+  const Grid onto = centred_grid({19, 5, 3}, {0.45, 1.2, 1.9});
+  const Affine map = Pose{{-9, 14, 5}, {0.4, -0.7, 0.2}}.to_world();
+  // Rows that follow the warp's, and reach past its ends; and rows that do not.
+  for (const Grid& coarse : {centred_grid({4, 3, 2}, {1.7, 2, 3}), volume.grid}) {
+    std::mt19937 random(2);
+    Warp warp{Volume(coarse), Volume(coarse), Volume(coarse)};
+    for (Volume& part : warp) {
+      for (float& move : part.voxels) move = std::uniform_real_distribution<float>(-2, 2)(random);
+    }
+    const Volume result = resample(volume, onto, warp, map, Interpolation::kLinear);
+    for_each_voxel({{}, onto.size}, [&](int x, int y, int z) {
+      Point world = onto.to_world({1.0 * x, 1.0 * y, 1.0 * z});
+      const Point in_warp = coarse.to_world.inverse()(world);
+      for (int i = 0; i < 3; ++i) world[i] += Expected(warp[i], in_warp).linear;
+      EXPECT_NEAR(result(x, y, z),
+                  Expected(volume, volume.grid.to_world.inverse()(map(world))).linear, 1e-4);
+    });
+  }
+}
+
+TEST(Blur, AgreesWithASumOverRepeatedEdges) {
+  const Volume volume = random_labels({19, 7, 3});
+  constexpr double kSigma = 1.5;
+  const Volume result = blurred(volume, kSigma);
+  const Point spacing = volume.grid.spacing();
+  const Extent& size = volume.grid.size;
+  Extent reach;
+  for (int i = 0; i < 3; ++i) reach[i] = static_cast<int>(2.7 * kSigma / spacing[i]);
+  for_each_voxel({{}, size}, [&](int x, int y, int z) {
+    double sum = 0;
+    double total = 0;
+    for_each_voxel(Box{{}, {1, 1, 1}}.grown(reach), [&](int i, int j, int k) {
+      const double away = std::hypot(i * spacing[0], j * spacing[1], k * spacing[2]) / kSigma;
+      const double weight = std::exp(-away * away / 2);
+      total += weight;
+      sum += weight * volume(std::clamp(x + i, 0, size[0] - 1), std::clamp(y + j, 0, size[1] - 1),
+                             std::clamp(z + k, 0, size[2] - 1));
+    });
+    EXPECT_NEAR(result(x, y, z), sum / total, 1e-5);
+  });
+}
 
 TEST(Resample, AgreesWithASumOverEveryVoxel) {
   const Grid onto = centred_grid({11, 9, 7}, {0.9, 1.2, 1.9});

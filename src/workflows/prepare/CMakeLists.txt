@@ -5,3 +5,6 @@ smalti_library(prepare
           morphology.cc pyramid.cc registration.cc resample.cc spline.cc warp.cc
   PUBLIC smalti_core
   PRIVATE Eigen3::Eigen)
+# These let loops that clamp, and the blur's blocks, become vector code.
+set_source_files_properties(filters.cc resample.cc
+  PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")

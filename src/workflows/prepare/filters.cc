@@ -1,5 +1,6 @@
 #include "workflows/prepare/filters.h"
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -62,25 +63,59 @@ Volume shrunk(const BasicVolume<T>& volume, const Box& box, double spacing) {
 template Volume shrunk(const Volume&, const Box&, double);
 template Volume shrunk(const Mask&, const Box&, double);
 
+namespace {
+
+/// to[i] is the sum of weights[k] (from[i - k stride] + from[i + k stride]).
+void convolve(const float* from, std::ptrdiff_t stride, const std::vector<float>& weights,
+              std::ptrdiff_t count, float* to) {
+  // The sums of a block stay in registers.
+  const auto block = [&]<int kWidth>(std::ptrdiff_t at) {
+    std::array<float, kWidth> sums{};
+    for (std::ptrdiff_t k = 0; k < std::ssize(weights); ++k) {
+      const float* before = from + at - k * stride;
+      const float* after = from + at + k * stride;
+#pragma omp simd
+      for (int i = 0; i < kWidth; ++i) sums[i] += weights[k] * (before[i] + after[i]);
+    }
+    std::ranges::copy(sums, to + at);
+  };
+  constexpr int kBlock = 16;
+  for (std::ptrdiff_t at = 0; at < count; at += count < kBlock ? 1 : kBlock) {
+    count < kBlock ? block.operator()<1>(at)
+                   : block.operator()<kBlock>(std::min(at, count - kBlock));
+  }
+}
+
+}  // namespace
+
 Volume blurred(Volume volume, double sigma) {
   const Point spacing = volume.grid.spacing();
-  std::vector<float> sums(volume.voxels.size());
-  for (int axis = 0; axis < 3; ++axis) {
+  std::vector<float> padded;
+  std::ptrdiff_t stride = 1;
+  for (int axis = 0; axis < 3; stride *= volume.grid.size[axis++]) {
     const double width = sigma / spacing[axis];
     const auto reach = static_cast<int>(std::min(2.7 * width, volume.grid.size[axis] - 1.0));
     if (reach == 0) continue;
     const auto bell = [&](int shift) { return std::exp(-0.5 * shift * shift / (width * width)); };
     double total = 0;
     for (int shift = -reach; shift <= reach; ++shift) total += bell(shift);
-    std::ranges::fill(sums, 0);
-    for (int shift = -reach; shift <= reach; ++shift) {
-      for_each_shifted(volume.grid.size, axis, shift,
-                       [to = sums.data(), from = volume.voxels.data(),
-                        weight = static_cast<float>(bell(shift) / total)](auto i, auto j) {
-                         to[i] += weight * from[j];
-                       });
+    std::vector<float> weights(reach + 1);
+    for (int k = 0; k <= reach; ++k) weights[k] = static_cast<float>(bell(k) / total);
+    weights[0] /= 2;
+
+    // A row, a slice or the whole volume at a time, between copies of its two ends.
+    const std::ptrdiff_t count = stride * volume.grid.size[axis];
+    padded.resize(count + 2 * reach * stride);
+    float* inner = padded.data() + reach * stride;
+    for (std::ptrdiff_t start = 0; start < std::ssize(volume.voxels); start += count) {
+      float* part = volume.voxels.data() + start;
+      std::copy_n(part, count, inner);
+      for (std::ptrdiff_t i = 0; i < reach * stride; ++i) {
+        inner[-1 - i] = inner[stride - 1 - i];
+        inner[count + i] = inner[count - stride + i];
+      }
+      convolve(inner, stride, weights, count, part);
     }
-    std::swap(sums, volume.voxels);
   }
   return volume;
 }

@@ -21,10 +21,15 @@ Warp pull(const Volume& fixed, const Volume& moving, const Affine& to_moving, co
   const Affine to_voxels = moving.grid.to_world.inverse() * to_moving;
   Volume mean(grid);
   Volume difference(grid);
+  const Affine unmoved = to_voxels * grid.to_world;
   for_each_voxel({{}, grid.size}, [&](int x, int y, int z) {
-    Point p = grid.to_world({1.0 * x, 1.0 * y, 1.0 * z});
-    for (int i = 0; i < 3; ++i) p[i] += warp[i](x, y, z);
-    p = to_voxels(p);
+    Point p;
+    for (int i = 0; i < 3; ++i) {
+      const auto& at = unmoved.rows[i];
+      const auto& by = to_voxels.rows[i];
+      p[i] = at[0] * x + at[1] * y + at[2] * z + at[3] + by[0] * warp[0](x, y, z) +
+             by[1] * warp[1](x, y, z) + by[2] * warp[2](x, y, z);
+    }
     const float value =
         covers(moving.grid.size, p) ? Cell(moving.view(), p).value() : fixed(x, y, z);
     mean(x, y, z) = (fixed(x, y, z) + value) / 2;
