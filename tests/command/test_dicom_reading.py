@@ -80,6 +80,19 @@ def test_bits_that_are_not_stored_are_ignored(folder, error, signed):
     assert error(folder, values) == 0
 
 
+@pytest.mark.parametrize("kind", ["<i4", "<u4", "<f4"])
+def test_pixels_of_32_bits(folder, error, kind):
+    values = {"<i4": VOXELS * 5000, "<u4": (VOXELS + 1000) << 21, "<f4": VOXELS / 8}[kind]
+    bits = {"BitsAllocated": 32, "BitsStored": 32, "HighBit": 31}
+    images = slices(VOXELS, OBLIQUE, PixelRepresentation=int(kind == "<i4"), **bits)
+    for z, image in enumerate(images):
+        del image.PixelData
+        name = "FloatPixelData" if kind == "<f4" else "PixelData"
+        image.update({name: values[:, :, z].T.astype(kind).tobytes()})
+    save(folder, images)
+    assert error(folder, values) == 0
+
+
 @pytest.mark.parametrize(("modality", "air"), [("CT", -1024), ("MR", 0)])
 def test_padding_is_air(folder, error, modality, air):
     stored = np.where(VOXELS < -500, VOXELS - 1000, VOXELS)
@@ -193,8 +206,8 @@ def test_volumes_within_one_series_are_told_apart(folder, error, first, second, 
     assert error(f"{folder}#{choice}") == error(f"{folder}#1.2") == 0
 
 
-@pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian])
-def test_an_enhanced_file_with_two_echoes(folder, error, syntax):
+@pytest.mark.parametrize("compressed", [False, True])
+def test_an_enhanced_file_with_two_echoes(folder, error, compressed):
     frames = slices(VOXELS, OBLIQUE)[::-1] * 2
     image = copy.deepcopy(frames[0])
     image.SOPClassUID = uid.EnhancedMRImageStorage
@@ -220,7 +233,10 @@ def test_an_enhanced_file_with_two_echoes(folder, error, syntax):
         group.add_new(0x2005140F, "SQ", [item(ImagePositionPatient=[0, 0, 0])])
         group[0x2005140F].is_undefined_length = True
         group[0x2005140F][0].is_undefined_length_sequence_item = True
-    (path,) = save(folder, [image], "both.dcm", syntax)
+    (path,) = save(folder, [image], "both.dcm", uid.ImplicitVRLittleEndian)
+    if compressed:
+        image.compress(uid.RLELossless)
+        image.save_as(path)
     assert "TE=10" in refusal(path)
     assert error(f"{path}#TE=5") == error(f"{folder}#TE=10", 2 * VOXELS) == 0
 

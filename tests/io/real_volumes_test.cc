@@ -24,6 +24,7 @@ double sum(const Volume& volume) {
 TEST_F(RealVolumes, OneBallInEachFormat) {
   const Volume ball = read("BallBinary30x30x30.nii.gz");
   EXPECT_EQ(sum(ball), 3682296);
+  expect_geometry(ball.grid, {{{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, 1, 0}}});
   for (const char* name : {"BallBinary30x30x30.nhdr", "BallBinary30x30x30_gz.nrrd",
                            "BallBinary30x30x30_gz_lineskip.nrrd"}) {
     const Volume other = read(name);

@@ -140,11 +140,11 @@ Scalar scalar_of(VoxelType type) {
 }  // namespace
 
 std::optional<std::string> volume_stem(const fs::path& path) {
-  const Format* format = find_format(path);
-  const std::string name = path.filename().string();
-  if (std::error_code error; fs::is_directory(path, error)) return name;
+  if (std::error_code error; fs::is_directory(path, error)) return path.filename().string();
   if (dicom::has_dicom_extension(path)) return path.stem().string();
+  const Format* format = find_format(path);
   if (format == nullptr) return std::nullopt;
+  const std::string name = path.filename().string();
   return name.substr(0, name.size() - format->extension.size());
 }
 
