@@ -22,6 +22,7 @@ Summary summarise(const SynthesisFiles& files, const SynthesisReport& report) {
                         {"failure", or_null(subject.failure)}});
   }
   const Json json{{"output", files.output},
+                  {"mu_map", files.mu_map.file.empty() ? Json() : Json(files.mu_map.file)},
                   {"kind", synthesis::kind_name(report.kind)},
                   {"size", report.size},
                   {"search", match.search},
@@ -51,6 +52,10 @@ Summary summarise(const SynthesisFiles& files, const SynthesisReport& report) {
   if (match.sigma) {
     text += fmt::format("With sigma {:.3g}, {} voxels had no match and were filled in.\n",
                         *match.sigma, match.unmatched);
+  }
+  if (const MuMap& map = files.mu_map; !map.file.empty()) {
+    text += fmt::format("{} is attenuation at 511 keV, per cm, for CTs taken at {} kVp.\n",
+                        map.file, map.attenuation.kvp);
   }
   if (!files.probabilities.empty()) {
     text += fmt::format("The probabilities are of labels {}.\n", fmt::join(report.labels, ", "));

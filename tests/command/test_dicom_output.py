@@ -47,6 +47,10 @@ def use_dicom_target(study, **attributes):
     return [pydicom.dcmread(path) for path in paths]
 
 
+def content(path):
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def move_all(study, matrix):
     for path in study.folder.rglob("*.nii"):
         rewrite(path, move=nibabel.affines.from_matvec(np.array(matrix, float)))
@@ -72,6 +76,10 @@ def test_dicom_inputs_give_the_result_of_nifti_ones(study):
     study.refuses("--series", "2", saying=[study.subjects[0] / "mr", "#CHOICE"])
     chosen = ("--series", "2", "--from", "mr#t1", "--mask", study.folder / "mask")
     np.testing.assert_allclose(study.run(*QUICK, *chosen), expected, atol=0.01)
+    rows = [f"{s.name},atlas/{s.name}/mr#2,atlas/{s.name}/ct/IM0007" for s in study.subjects]
+    study.atlas = study.folder / "list.csv"
+    study.atlas.write_text("\n".join(["subject,mr,ct", *rows]))
+    np.testing.assert_allclose(study.run(*QUICK, *chosen[:2], *chosen[4:]), expected, atol=0.01)
 
 
 def test_a_series_joins_the_target_and_reads_back(study, tmp_path):
@@ -193,14 +201,15 @@ def test_a_series_is_whole_or_absent(study):
     assert not (study.folder / "other").exists()
 
 
-def test_a_folder_needs_a_slash_and_a_ct(study):
+def test_a_new_folder_needs_a_slash_and_any_needs_a_ct(study):
     study.output = study.folder / "ct"
     study.refuses(saying=[".nii.gz", "in / for a folder of DICOM"])
-    study.output = f"{study.output}/"
+    study.output.mkdir()
     study.refuses("--kind", "mr", saying=["--kind ct"])
 
 
-def test_nothing_of_an_atlas_subject_reaches_an_output(study):
+@pytest.mark.parametrize("prepared", [False, True])
+def test_nothing_of_an_atlas_subject_reaches_an_output(study, prepared):
     secrets = {
         "PatientName": "Secret^Person",
         "PatientID": "Secret-1",
@@ -213,13 +222,18 @@ def test_nothing_of_an_atlas_subject_reaches_an_output(study):
         for name in ("mr", "ct"):
             as_dicom(subject / f"{name}.nii", study.atlas / f"Secret{i}" / name, **secrets)
         shutil.rmtree(subject)
+    if prepared:
+        pairs, study.atlas = study.atlas, study.folder / "prepared"
+        summary("atlas", "build", pairs, "-o", study.atlas, "--aligned", "--from", "mr#axial")
+        # It names the subjects' folders, and holds nothing from their headers.
+        for path in study.atlas.rglob("*.*"):
+            assert not any(value.encode() in content(path) for value in secrets.values())
     others = [study.folder / name for name in ("u.nrrd", "mu.mha", "ct.nii.gz")]
     folder = write_series(study, "--uncertainty", others[0], "--mu-map", others[1])[0]
     study.output = others[2]
     study.run(*QUICK)
     for path in [*others, *folder.iterdir()]:
-        content = (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes())
-        assert not any(text in content for text in (b"Secret", b"19370419", b"a study"))
+        assert not any(text in content(path) for text in (b"Secret", b"19370419", b"a study"))
 
 
 def test_a_mu_map_is_converted_then_smoothed_then_averaged(study):

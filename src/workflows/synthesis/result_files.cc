@@ -26,6 +26,17 @@ OptionTable option_table(MuMap& map) {
 namespace synthesis {
 namespace {
 
+/// Python's paths drop the slash, so a folder that exists counts too. Throws InputError for a name
+/// that is neither a folder's nor a volume's.
+bool names_a_folder(const std::string& output) try {
+  if (output.ends_with('/')) return true;
+  check_volume_output(output);
+  return false;
+} catch (const InputError& error) {
+  if (std::error_code missing; std::filesystem::is_directory(output, missing)) return true;
+  throw InputError(fmt::format("{}, or in / for a folder of DICOM files", error.what()));
+}
+
 /// Axial slices, with rows that run towards the left and columns towards the back, which planning
 /// systems insist on.
 Grid axial(const Grid& stored) {
@@ -54,14 +65,9 @@ ResultFiles::ResultFiles(const SynthesisFiles& files, OutputKind kind, const Gri
       target_(read_dicom_attributes(files.target)),
       series_grid_(grid_of_series(stored, target_.has_value())),
       mu_grid_(stored) {
-  if (files.output.ends_with('/')) {
+  if (names_a_folder(files.output)) {
     declare_series(kind);
   } else {
-    try {
-      check_volume_output(files.output);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}, or in / for a folder of DICOM files", error.what()));
-    }
     outputs.declare(files.output);
   }
   declare_mu_map(kind);
