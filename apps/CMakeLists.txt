@@ -1,21 +1,40 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+get_property(lacks GLOBAL PROPERTY "SMALTI_LACKS_${CMAKE_CURRENT_SOURCE_DIR}")
+if(lacks)
+  smalti_stand_in(smalti_command "${lacks}")
+else()
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
 
-smalti_library(command SOURCES command.cc description.cc progress_bar.cc
-  PUBLIC smalti_core nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11)
-target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_definitions(smalti_command PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+  smalti_library(command SOURCES command.cc description.cc progress_bar.cc
+    PUBLIC smalti_core nlohmann_json::nlohmann_json
+    PRIVATE CLI11::CLI11)
+  target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_definitions(smalti_command PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+endif()
 
-smalti_program(smalti SOURCES smalti.cc)
-target_compile_definitions(smalti PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
+include(GNUInstallDirs)
+file(RELATIVE_PATH libexec "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/smalti")
+smalti_program(smalti SOURCES smalti.cc LINK ${CMAKE_DL_LIBS})
+target_compile_definitions(smalti
+  PRIVATE SMALTI_LIBEXEC="${libexec}" SMALTI_VERSION="${PROJECT_VERSION}")
 add_custom_target(programs DEPENDS smalti)
 
 # smalti_subcommand(NAME SOURCE LIBRARY...) makes bin/smalti-NAME, which the front starts. There is
-# one program a job, so that none pays for starting another's libraries.
+# one program a job, so that none pays for starting another's libraries. In place of one
+# that cannot be built, it leaves the front a note of the missing packages.
 function(smalti_subcommand name source)
   smalti_program(smalti-${name} SOURCES ${source} LINK smalti_command ${ARGN})
-  add_dependencies(programs smalti-${name})
+  smalti_lacks(lacks smalti-${name})
+  if(lacks)
+    list(JOIN lacks " " packages)
+    message(STATUS "Leaving out smalti-${name}, which needs ${packages}")
+    set(note "${PROJECT_BINARY_DIR}/bin/smalti-${name}.missing")
+    file(WRITE "${note}" "${packages}\n")
+    set_property(GLOBAL APPEND PROPERTY SMALTI_MISSING_NOTES "${note}")
+  else()
+    add_dependencies(programs smalti-${name})
+    set_property(GLOBAL APPEND PROPERTY SMALTI_PROGRAMS smalti-${name})
+  endif()
 endfunction()
 
 smalti_subcommand(demo demo.cc smalti_demo)

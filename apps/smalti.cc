@@ -1,4 +1,5 @@
-// The `smalti` front. It starts the program of that name that lies beside it, as git does.
+// The `smalti` front. It starts a program for each command, as git does.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -6,9 +7,12 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <string>
 
 namespace {
+
+namespace fs = std::filesystem;
 
 struct Entry {
   const char* words;
@@ -38,14 +42,53 @@ void print_usage(std::FILE* to) {
   std::fputs("\n'smalti COMMAND --help' lists a command's options.\n", to);
 }
 
-int start(std::string words, char** arguments) {
-  std::ranges::replace(words, ' ', '-');
+/// libexec/smalti where Smalti is installed, and the front's own folder where it is built.
+fs::path program_folder() {
   std::error_code error;
-  std::string program =
-      std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / ("smalti-" + words);
+  const fs::path own = fs::read_symlink("/proc/self/exe", error).parent_path();
+  const fs::path installed = (own / SMALTI_LIBEXEC).lexically_normal();
+  return fs::is_directory(installed, error) ? installed : own;
+}
+
+/// Names the libraries in `needs` that this machine lacks, if any. packaging/needs.py writes that
+/// file for a wheel, which may have been built elsewhere.
+bool report_absent_libraries(const std::string& command, const std::string& needs) {
+  std::string libraries;
+  std::string packages;
+  std::ifstream file(needs);
+  for (std::string path, package; std::getline(file, path) && std::getline(file, package);) {
+    const std::string name = fs::path(path).filename();
+    // Loading a library is slow, so it is tried only for one that is not where it was.
+    if (access(path.c_str(), R_OK) == 0 || dlopen(name.c_str(), RTLD_LAZY) != nullptr) continue;
+    libraries.append(" ").append(name);
+    if (!package.empty()) packages.append(" ").append(package);
+  }
+  if (libraries.empty()) return false;
+  std::fprintf(stderr, "smalti %s: these libraries are missing:%s\n", command.c_str(),
+               libraries.c_str());
+  if (!packages.empty()) std::fprintf(stderr, "On Debian: apt install%s\n", packages.c_str());
+  return true;
+}
+
+int start(const std::string& command, char** arguments) {
+  std::string name = "smalti-" + command;
+  std::ranges::replace(name, ' ', '-');
+  std::string program = program_folder() / name;
+  if (report_absent_libraries(command, program + ".needs")) return 1;
   arguments[0] = program.data();
   execv(program.c_str(), arguments);
-  std::fprintf(stderr, "smalti: cannot start %s: %s\n", program.c_str(), std::strerror(errno));
+
+  const int error = errno;
+  std::ifstream note(program + ".missing");
+  if (std::string packages; error == ENOENT && std::getline(note, packages)) {
+    std::fprintf(stderr,
+                 "smalti %s: Smalti was built without the libraries that this command needs.\n"
+                 "On Debian: apt install %s\n"
+                 "Then build Smalti again (with pip, add --force-reinstall --no-cache-dir).\n",
+                 command.c_str(), packages.c_str());
+  } else {
+    std::fprintf(stderr, "smalti: cannot start %s: %s\n", program.c_str(), std::strerror(error));
+  }
   return 1;
 }
 
