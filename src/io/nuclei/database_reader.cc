@@ -88,12 +88,15 @@ std::vector<Nucleus> DatabaseReader::read() {
 }
 
 std::vector<Nucleus> DatabaseReader::read_near(const Rectangle& pixels, std::size_t most) {
-  Statement rows(database_, select_rows("nuclei_index CROSS JOIN nuclei USING (id) WHERE "
-                                        "max_x > ? AND min_x < ? AND max_y > ? AND min_y < ?"));
+  // IN visits the rows by id, and so reads each of their pages once. A join goes to and fro.
+  Statement rows(database_,
+                 select_rows("nuclei WHERE id IN (SELECT id FROM nuclei_index WHERE "
+                             "max_x > ? AND min_x < ? AND max_y > ? AND min_y < ? LIMIT ?)"));
   rows.bind(std::int64_t{pixels.x});
   rows.bind(std::int64_t{pixels.x} + pixels.width);
   rows.bind(std::int64_t{pixels.y});
   rows.bind(std::int64_t{pixels.y} + pixels.height);
+  rows.bind(static_cast<std::int64_t>(most));
   return read_rows(database_, rows, most);
 }
 

@@ -23,7 +23,7 @@ class DatabaseReader {
   std::int64_t last_id();
   /// The next few thousand nuclei, which are valid; none after the last.
   std::vector<Nucleus> read();
-  /// By the index, in no particular order: up to `most` of the nuclei whose bounding boxes reach
+  /// By the index, and in order: up to `most` of the nuclei whose bounding boxes reach
   /// into these pixels.
   std::vector<Nucleus> read_near(const Rectangle& pixels, std::size_t most);
 
