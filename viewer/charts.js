@@ -37,7 +37,7 @@ export function histogram({ histogram: counts, bin_width: step }, end, colourOf,
  * @param {Float32Array} values
  */
 export function curve(values, width, height) {
-  const [left, right, top, bottom] = [52, width - 8, 8, height - 20];
+  const [left, right, top, bottom] = [52, width - 8, 14, height - 20];
   const least = values.reduce((a, b) => Math.min(a, b));
   const most = values.reduce((a, b) => Math.max(a, b));
   // A curve that hardly moves should look so.

@@ -76,7 +76,7 @@ void AreaMean::add(PictureView piece, int x, int y) {
 
 Picture AreaMean::result(bool coverage) const {
   Picture picture(window_.width, window_.height, channels_ + (coverage ? 1 : 0));
-  const auto level = [](float value) { return static_cast<int>(std::min(value, 255.0F) + 0.5F); };
+  const auto level = [](float value) { return std::lrint(std::min(value, 255.0F)); };
   const auto full = static_cast<float>(255 / (step_ * step_));
   for (int y = 0; y < picture.height(); ++y) {
     for (int x = 0; x < picture.width(); ++x) {

@@ -42,6 +42,17 @@ bool starts_with_secret(std::string_view text, std::string_view secret) {
   return difference == 0;
 }
 
+/// Without its other headers, the library neither unpacks, compresses nor cuts out ranges.
+void strip(httplib::Request& request) {
+  httplib::Headers kept;
+  for (const char* name : {"Host", "Content-Length"}) {
+    const auto [first, last] = request.headers.equal_range(name);
+    kept.insert(first, last);
+  }
+  request.headers = std::move(kept);
+  request.ranges.clear();
+}
+
 void refuse(httplib::Response& response, int status, const std::string& why) {
   response.status = status;
   response.set_content(why, "text/plain; charset=utf-8");
@@ -135,6 +146,17 @@ class Server::State : private httplib::Server {
     return fmt::format("http://{}:{}{}", kLoopback, port_, path);
   }
 
+  /// A template, since later versions of the library also want both ends' addresses.
+  template <class Self>
+  static bool serve(Self& self, Connection& connection) {
+    bool closed = false;
+    if constexpr (requires { self.process_request(connection, true, closed, strip); }) {
+      return self.process_request(connection, true, closed, strip);
+    } else {
+      return self.process_request(connection, "", 0, "", 0, true, closed, strip);
+    }
+  }
+
   /// One request a connection, so that the rest of a refused one is never taken for another.
   bool process_and_close_socket(socket_t socket) override {
     Connection connection(socket);
@@ -142,17 +164,7 @@ class Server::State : private httplib::Server {
     std::unique_lock lock(mutex_);
     const auto entry = connections_.insert(connections_.end(), &connection);
     lock.unlock();
-    bool closed = false;
-    const bool served = process_request(connection, true, closed, [](httplib::Request& request) {
-      // Without the rest, the library neither unpacks, compresses nor cuts out ranges.
-      httplib::Headers kept;
-      for (const char* name : {"Host", "Content-Length"}) {
-        const auto [first, last] = request.headers.equal_range(name);
-        kept.insert(first, last);
-      }
-      request.headers = std::move(kept);
-      request.ranges.clear();
-    });
+    const bool served = serve(*this, connection);
     lock.lock();
     connections_.erase(entry);
     current = nullptr;

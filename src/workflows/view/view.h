@@ -46,7 +46,7 @@ struct View {
 
 /// Routes that share a state, as `routes["name"] = route(state, &State::name)`.
 template <class Pointer, class Member>
-auto route(Pointer state, Member member) {
+auto route(const Pointer& state, Member member) {
   return [state, member](const Request& request) { return std::invoke(member, state, request); };
 }
 
