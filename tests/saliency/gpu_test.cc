@@ -1,6 +1,8 @@
 // A GPU's results against the processor's. graph_test.cc holds both to the equations.
 #include <gtest/gtest.h>
 
+#include <future>
+
 #include "methods/saliency/back_end.h"
 #include "methods/saliency/cues/control.h"
 #include "saliency/pictures.h"
@@ -159,6 +161,17 @@ TEST_P(SaliencyGpu, FollowsAVideoAsTheProcessorDoes) {
       EXPECT_LT(mean_difference(result.map, expected.map), 0.25);
     }
   }
+}
+
+TEST_P(SaliencyGpu, LeavesTheDeviceToOthersOnceTheLabelsAreBack) {
+  const Picture picture = scene(37, 26, {20, 12, 8});
+  const SeedGrid grid(37, 26, 12);
+  std::vector<Centre> centres = seed_centres(grid);
+  std::unique_ptr<BackEnd> first = open_back_end(context);
+  first->survey(OpaquePicture(picture), grid, {10, 2}, centres, {.pixels = true});
+  const auto second = std::async(std::launch::async, [&] { superpixels(picture, {}, context); });
+  EXPECT_EQ(second.wait_for(std::chrono::seconds(30)), std::future_status::ready);
+  first.reset();
 }
 
 TEST_P(SaliencyGpu, SaysWhenMemoryIsShortAndThenWorksAgain) {

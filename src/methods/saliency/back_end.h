@@ -54,7 +54,7 @@ class BackEnd {
                                     std::span<const std::uint8_t> levels);
 };
 
-/// For the context's device, which is held until the result is destroyed.
+/// For the context's device, which may be held until the result is destroyed.
 std::unique_ptr<BackEnd> open_back_end(const Context& context);
 
 }  // namespace smalti::salient
