@@ -155,6 +155,17 @@ def test_a_prior_picks_the_object(tmp_path):
         assert overlap(map_of(both, "--prior", prior) >= 128, wanted) > 0.85
 
 
+def test_a_prior_is_as_bright_in_16_bits_and_floats(photo, tmp_path):
+    def map_with(prior):
+        return map_of(photo, "--prior", save(tmp_path / "prior.tif", prior))
+
+    dim = np.where(MASK, 100, 20).astype(np.uint8)
+    assert np.array_equal(map_with(dim * np.uint16(257)), map_with(dim))
+    # Resampling overshoots.
+    bright = np.where(MASK, 255, 60).astype(np.uint8)
+    assert np.array_equal(map_with(bright * np.float32(1.03 / 255)), map_with(bright))
+
+
 def test_the_energy_is_given_on_request(photo, tmp_path):
     assert "energy" not in result(photo, "--aspect", "1")
     energy = result(photo, "--energy", "--preset", "paper", "--iterations", 12)["energy"]

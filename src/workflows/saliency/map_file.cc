@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/white_level.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 
@@ -33,8 +34,8 @@ std::pair<T, T> extremes(std::span<const T> samples) {
 
 Picture to_bytes(Picture& samples, bool /*labels*/) { return std::move(samples); }
 
-/// White is the least of 1, 255, 511, 1023 and so on that the samples stay within. Where some are
-/// negative, as logits are, the range is their own.
+/// A map has no highlights to clip. Where some samples are well below 0, as logits are, the range
+/// is their own.
 template <class T>
 Picture to_bytes(const Image<T>& image, bool labels) {
   const std::span<const T> samples = image.samples();
@@ -43,7 +44,9 @@ Picture to_bytes(const Image<T>& image, bool labels) {
   }
   const auto [low, high] = extremes(samples);
   const double black = std::min<double>(low, 0);
-  double white = high < 1.01 ? 1 : std::max(255.0, std::exp2(std::ceil(std::log2(high + 0.5))) - 1);
+  WhiteMeter meter;
+  meter.add(image.view(), 0, image.channels());
+  double white = std::max<double>(meter.white(), high);
   if (black < -0.01 * white && high > low) white = high;
   // Labels have no white, and none of them may be rounded to 0.
   const bool whole_labels = labels && std::is_integral_v<T> && high > 255 && high < 32768;
