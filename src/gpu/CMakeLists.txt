@@ -2,7 +2,7 @@
 smalti_library(gpu
   SOURCES device.cc devices.cc program_cache.cc row_bands.cc
   PUBLIC smalti_core)
-smalti_embed(smalti_gpu cuda_prelude.cl opencl_prelude.cl pixels.cl)
+smalti_embed(smalti_gpu cuda_prelude.cl opencl_prelude.cl pixels.cl rounding.cl)
 
 find_package(CUDAToolkit 12 QUIET)
 if(CUDAToolkit_FOUND)

@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* kPrelude =
 #include "cuda_prelude.cl.inc"
+#include "rounding.cl.inc"
     ;
 
 struct Nvrtc {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "core/execution.h"
@@ -53,6 +54,14 @@ void for_each_run(const auto& rows, std::size_t first, std::size_t size, const a
 
 std::string define(std::string_view name, std::int64_t value) {
   return fmt::format("#define {} {}\n", name, value);
+}
+
+std::string define_float(std::string_view name, float value) {
+  return fmt::format("#define {} ({:.9e}f)\n", name, value);
+}
+
+int fit_group(const Limits& limits, int most) {
+  return static_cast<int>(std::bit_floor<unsigned>(std::min(limits.group_size, most)));
 }
 
 Kernel Program::kernel(const std::string& name, int group_size, std::size_t local_memory) {

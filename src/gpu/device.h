@@ -77,6 +77,11 @@ class Program {
 
 /// "#define NAME value\n", to put before a program's text.
 std::string define(std::string_view name, std::int64_t value);
+/// The same, to the last bit.
+std::string define_float(std::string_view name, float value);
+
+/// The greatest power of two, up to `most`, that a group can have as its size.
+int fit_group(const Limits& limits, int most);
 
 /// For one thread at a time: the holder of its Lease.
 class Device {

@@ -16,8 +16,11 @@ namespace {
 
 constexpr const char* kPrelude =
 #include "opencl_prelude.cl.inc"
+#include "rounding.cl.inc"
     ;
 constexpr const char* kBuildOptions = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
+/// Some drivers keep a little of the local memory that they report.
+constexpr std::size_t kDriversLocalBytes = 256;
 
 struct Loader {
   SharedLibrary library{"libOpenCL.so.1"};
@@ -183,7 +186,7 @@ class OpenClDevice : public BackEnd {
 
   Limits limits() const override {
     return {property<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-            property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE),
+            property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE) - kDriversLocalBytes,
             static_cast<int>(property<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
             static_cast<int>(property<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS)),
             0,

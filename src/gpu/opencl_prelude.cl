@@ -6,7 +6,7 @@
 // - mul_hi, popcount, clz, abs_diff, as_int, as_uint, as_float and convert_int_rte;
 // - atomic_add, _sub, _min, _max, _and, _or, _xchg and _cmpxchg, on global and local int and uint;
 // - C's functions on floats, such as fma, fmin, sqrt and floor, and rsqrt. Either compiler may fuse
-//   a product into a sum, and division and roots may be inexact.
+//   a product into a sum, and division and roots may be inexact; rounding.cl has remedies.
 
 // groups_per_unit is a hint: how many groups should fit on a compute unit at once.
 #define KERNEL(group_size, groups_per_unit) \

@@ -1,9 +1,6 @@
 #include "gpu/row_bands.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <bit>
 #include <climits>
 
 #include "core/execution.h"
@@ -25,8 +22,7 @@ constexpr int kUsualLeastRows = 32;
 }  // namespace
 
 PixelTiles::PixelTiles(const Limits& limits)
-    : group_size_(static_cast<int>(std::bit_floor<unsigned>(std::min(limits.group_size, 256)))),
-      width_(std::min(group_size_, 32)) {}
+    : group_size_(fit_group(limits, 256)), width_(std::min(group_size_, 32)) {}
 
 std::size_t PixelTiles::groups(int width, int height) const {
   return static_cast<std::size_t>(divide_up(width, width_)) *
@@ -35,10 +31,6 @@ std::size_t PixelTiles::groups(int width, int height) const {
 
 std::string PixelTiles::text() const {
   return define("GROUP_SIZE", group_size_) + define("TILE_WIDTH", width_) + kPixelsText;
-}
-
-std::string define_float(std::string_view name, float value) {
-  return fmt::format("#define {} ({:.9e}f)\n", name, value);
 }
 
 void filter_in_bands(Device& device, const BandedJob& job, const Context& context,

@@ -24,9 +24,6 @@ class PixelTiles {
   int width_;
 };
 
-/// "#define NAME value\n", to the last bit.
-std::string define_float(std::string_view name, float value);
-
 struct Band {
   int first = 0;
   int rows = 0;

@@ -30,17 +30,6 @@ typedef struct {
 
 #define OCTAVE 8388608.0f
 
-// No compiler fuses it into a sum.
-FUNCTION float product(float a, float b) { return fma(a, b, 0.0f); }
-
-// Rounded correctly, which OpenCL's own division need not be. Requires b far from 0 and infinity.
-FUNCTION float quotient(float a, float b) {
-  float r = fast_reciprocal(b);
-  r = fma(fma(-b, r, 1.0f), r, r);
-  const float q = a * r;
-  return fma(fma(-b, q, a), r, q);
-}
-
 FUNCTION float from_bits(float bits) { return as_float((int)bits); }
 FUNCTION float rough_exp2(float x) { return from_bits(fma(x, OCTAVE, 127 * OCTAVE)); }
 

@@ -98,9 +98,9 @@ FUNCTION int head_at(GLOBAL const uint* features, GLOBAL const int* head, int co
   features += 4 * (y / 2 * (columns / 2) + x / 2);
   int sum = head[FEATURES];
   for (int i = 0; i < FEATURES / 4; ++i) {
-    const uint quad = features[i / 4 * columns * rows + i % 4];
+    const uint bytes = features[i / 4 * columns * rows + i % 4];
     UNROLL
-    for (int j = 0; j < 4; ++j) sum += head[4 * i + j] * (int)(quad >> (8 * j) & 255);
+    for (int j = 0; j < 4; ++j) sum += head[4 * i + j] * (int)(bytes >> (8 * j) & 255);
   }
   return sum;
 }

@@ -17,7 +17,7 @@ constexpr int kMostSide = 1024;
 /// Before a list's records. It starts with their count.
 constexpr std::size_t kHeaderBytes = 16;
 
-int group_size(const gpu::Limits& limits) { return std::min(limits.group_size, 128); }
+int group_size(const gpu::Limits& limits) { return gpu::fit_group(limits, 128); }
 
 }  // namespace
 

@@ -1,6 +1,4 @@
 // Queues trials.cl.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -91,14 +89,11 @@ class Kernels {
   gpu::Buffer points_;
 };
 
-std::string define_float(std::string_view name, float value) {
-  return fmt::format("#define {} {:.8e}f\n", name, value);
-}
-
 }  // namespace
 
 std::string trials_program(const gpu::Limits& limits) {
   using gpu::define;
+  using gpu::define_float;
   return program_head(limits) + define("LANES", kLanes) + define("MARGIN", kTrialMargin) +
          define("BLOB_RADIUS", kBlobRadius) + define("BLOB_REACH", kBlobReach) +
          define("CONTRAST", kBlobContrast) + define("MOST_BIRTHS", kMostBirthsPerPlace) +

@@ -73,13 +73,9 @@ FUNCTION ulong draw(ulong key, ulong index) {
   return bits ^ (bits >> 31);
 }
 
-// A rounded product. A compiler may fuse a * b into a sum, but must not fuse this.
-FUNCTION float times(float a, float b) { return fma(a, b, 0.0f); }
-
-// The nearest float to a / b, which OpenCL may miss by a few. Requires a >= 0 and b > 0.
+// The nearest float to a / b, without quotient()'s exception. Requires a >= 0 and b > 0.
 FUNCTION float over(float a, float b) {
-  float near = a / b;
-  near = fma(fma(-near, b, a), 1 / b, near);
+  const float near = quotient(a, b);
   const float rest = fma(-near, b, a);
   const float next = as_float(as_int(near) + (rest < 0 ? -1 : 1));
   return fabs(fma(-next, b, a)) < fabs(rest) ? next : near;
@@ -89,9 +85,9 @@ FUNCTION float logarithm(float x) {
   const int exponent = (as_int(x) - (127 << 23)) >> 23;
   const float mantissa = as_float(as_int(x) - exponent * (1 << 23));
   const float z = over(mantissa - 1, mantissa + 1);
-  const float z2 = times(z, z);
-  const float series = 2 + times(z2, 2.0f / 3 + times(z2, 2.0f / 5 + times(z2, 0.31f)));
-  return times((float)exponent, 0.693147182f) + times(z, series);
+  const float z2 = product(z, z);
+  const float series = 2 + product(z2, 2.0f / 3 + product(z2, 2.0f / 5 + product(z2, 0.31f)));
+  return product((float)exponent, 0.693147182f) + product(z, series);
 }
 
 // The mean and the variance. `share` is that of one sample.
@@ -100,28 +96,29 @@ FUNCTION float2 moments(GLOBAL const uchar* centre, int width, float major, floa
   int sum = 0;
   int squares = 0;
   for (int i = 0; i < pairs; ++i) {
-    const float along = times(major, points[i].x);
-    const float across = times(minor, points[i].y);
-    const int offset = convert_int_rte(times(along, turn.y) + times(across, turn.x)) * width +
-                       convert_int_rte(times(along, turn.x) - times(across, turn.y));
+    const float along = product(major, points[i].x);
+    const float across = product(minor, points[i].y);
+    const int offset = convert_int_rte(product(along, turn.y) + product(across, turn.x)) * width +
+                       convert_int_rte(product(along, turn.x) - product(across, turn.y));
     const int one = centre[offset];
     const int other = centre[-offset];
     sum += one + other;
     squares += one * one + other * other;
   }
-  const float mean = times((float)sum, share);
-  return make_float2(mean, times((float)squares, share) - times(mean, mean) + NOISE);
+  const float mean = product((float)sum, share);
+  return make_float2(mean, product((float)squares, share) - product(mean, mean) + NOISE);
 }
 
 // `points` holds the inside's, the ring's, and the table of directions.
 FUNCTION float distance_of(GLOBAL const uchar* centre, int width, GLOBAL const float2* points,
                            ulong bits) {
-  const float size = times((float)((uint)bits & 65535), 1.0f / 65536);
-  const float aspect = 0.5f + times((float)((uint)bits >> 16), 0.5f / 65536);
-  const float long_axis = SHORTEST_MAJOR + times(times(LONGEST_MAJOR - SHORTEST_MAJOR, size), size);
-  const float short_axis = fmax(SHORTEST_MINOR, times(long_axis, aspect));
-  const float major = times(floor(long_axis * SUBPIXELS), 1.0f / SUBPIXELS);
-  const float minor = times(floor(short_axis * SUBPIXELS), 1.0f / SUBPIXELS);
+  const float size = product((float)((uint)bits & 65535), 1.0f / 65536);
+  const float aspect = 0.5f + product((float)((uint)bits >> 16), 0.5f / 65536);
+  const float long_axis =
+      SHORTEST_MAJOR + product(product(LONGEST_MAJOR - SHORTEST_MAJOR, size), size);
+  const float short_axis = fmax(SHORTEST_MINOR, product(long_axis, aspect));
+  const float major = product(floor(long_axis * SUBPIXELS), 1.0f / SUBPIXELS);
+  const float minor = product(floor(short_axis * SUBPIXELS), 1.0f / SUBPIXELS);
   const int angle = (int)(bits >> 32) & 65535;
   const float2 turn = points[INSIDE_PAIRS + RING_PAIRS + angle / (65536 / DIRECTIONS)];
 
@@ -132,8 +129,8 @@ FUNCTION float distance_of(GLOBAL const uchar* centre, int width, GLOBAL const f
   const float contrast = inside.x - ring.x;
   if (contrast <= 0) return 0;
   const float spread = inside.y + ring.y;
-  const float unlikeness = over(times(spread, spread), times(4 * inside.y, ring.y));
-  return (over(times(contrast, contrast), spread) + logarithm(unlikeness)) * 0.25f;
+  const float unlikeness = over(product(spread, spread), product(4 * inside.y, ring.y));
+  return (over(product(contrast, contrast), spread) + logarithm(unlikeness)) * 0.25f;
 }
 
 // As the host's Rules.

@@ -20,17 +20,9 @@ constexpr const char* kSolver =
 #include "solver.cl.inc"
     ;
 
-int fit_group(const gpu::Limits& limits, unsigned most) {
-  return static_cast<int>(std::bit_floor(std::min<unsigned>(limits.group_size, most)));
-}
-
 /// A tile's sums have bits for no more than this.
-int group_size_for(const gpu::Limits& limits) { return fit_group(limits, 256); }
-int tile_width_for(const gpu::Limits& limits) { return fit_group(limits, 32); }
-
-std::string define_float(std::string_view name, float value) {
-  return fmt::format("#define {} {:.9e}f\n", name, value);
-}
+int group_size_for(const gpu::Limits& limits) { return gpu::fit_group(limits, 256); }
+int tile_width_for(const gpu::Limits& limits) { return gpu::fit_group(limits, 32); }
 
 }  // namespace
 
@@ -43,13 +35,14 @@ std::string kernels_text(const gpu::Limits& limits) {
 }
 
 /// The usual numbers of superpixels get a thread each.
-int solver_group_size(const gpu::Limits& limits) { return fit_group(limits, 512); }
+int solver_group_size(const gpu::Limits& limits) { return gpu::fit_group(limits, 512); }
 
 std::string solver_text(const gpu::Limits& limits, bool in_local_memory) {
   return gpu::define("GROUP_SIZE", solver_group_size(limits)) + gpu::define("PARTS", kEnergyParts) +
          gpu::define("IN_LOCAL_MEMORY", in_local_memory) + gpu::define("SWEEPS", Admm::kSweeps) +
-         define_float("PENALTY", Admm::kPenalty) + define_float("DAMPING", Admm::kDamping) +
-         define_float("LEAST_JUMP", Admm::kLeastJump) + kSolver;
+         gpu::define_float("PENALTY", Admm::kPenalty) +
+         gpu::define_float("DAMPING", Admm::kDamping) +
+         gpu::define_float("LEAST_JUMP", Admm::kLeastJump) + kSolver;
 }
 
 Kernels::Kernels(gpu::Device& device)

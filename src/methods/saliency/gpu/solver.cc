@@ -58,8 +58,8 @@ gpu::Kernel solver_for(gpu::Device& device, int unknowns) {
   const std::size_t energies =
       2 * sizeof(float) * (solver_group_size(device.limits()) + kEnergyParts);
   const std::size_t all = energies + sizeof(float) * unknowns;
-  // Some drivers keep a little for themselves, and past 48 KB CUDA takes it from the cache.
-  const bool fits = all + 256 <= std::min<std::size_t>(device.limits().local_memory, 48 << 10);
+  // Past 48 KB CUDA takes it from the cache.
+  const bool fits = all <= std::min<std::size_t>(device.limits().local_memory, 48 << 10);
   gpu::Kernel kernel =
       fits ? device.state<SolverKernel<true>>().solve : device.state<SolverKernel<false>>().solve;
   kernel.local_memory = fits ? all : energies;
