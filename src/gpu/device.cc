@@ -102,10 +102,10 @@ Mark Device::enqueue(Queue queue, std::span<Buffer::Block* const> blocks, const 
   for (int other = 0; other < kQueues; ++other) {
     const Pending& pending = queues_[other];
     if (other == queue || latest[other] <= pending.passed) continue;
-    after[count++] = pending.events[latest[other] - pending.passed - 1].get();
+    after[count++] = pending.events[latest[other] - pending.passed - 1].event.get();
   }
-  own.events.push_back(start(BackEnd::After(after.data(), count)));
-  const Mark mark{queue, own.passed + own.events.size()};
+  own.events.push_back({start(BackEnd::After(after.data(), count)), latest});
+  const Mark mark = end_of(queue);
   for (Buffer::Block* block : blocks) {
     if (block != nullptr) block->last_use = mark;
   }
@@ -115,7 +115,11 @@ Mark Device::enqueue(Queue queue, std::span<Buffer::Block* const> blocks, const 
 void Device::wait(Mark mark) {
   Pending& pending = queues_[mark.queue];
   while (pending.passed < mark.number) {
-    const std::unique_ptr<Event> event = std::move(pending.events.front());
+    // OpenCL need not pass a failure on to the work that waited for it.
+    for (const Queue other : {kUploads, kKernels, kDownloads}) {
+      wait({other, pending.events.front().after[other]});
+    }
+    const std::unique_ptr<Event> event = std::move(pending.events.front().event);
     pending.events.pop_front();
     ++pending.passed;
     kernel_seconds_ += event->wait();
@@ -123,7 +127,7 @@ void Device::wait(Mark mark) {
 }
 
 double Device::kernel_seconds() {
-  wait({kKernels, queues_[kKernels].passed + queues_[kKernels].events.size()});
+  wait(end_of(kKernels));
   return kernel_seconds_;
 }
 

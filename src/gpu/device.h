@@ -101,7 +101,11 @@ class Device {
   template <class T>
   T& state() {
     std::shared_ptr<void>& kept = states_[typeid(T)];
-    if (!kept) kept = std::make_shared<T>(*this);
+    if (!kept) {
+      auto made = std::make_shared<T>(*this);
+      wait(end_of(kUploads));  // Weights that failed to arrive must not be kept.
+      kept = std::move(made);
+    }
     return *static_cast<T*>(kept.get());
   }
 
@@ -151,12 +155,14 @@ class Device {
     const std::array<Buffer::Block*, sizeof...(Arguments)> blocks{block_of(arguments)...};
     return start(kernel, groups, values, blocks);
   }
+  /// Throws if that work failed, or any that it depends on.
   void wait(Mark mark);
   /// Waits for all kernels, and returns their seconds since the device was opened, by its clock.
   double kernel_seconds();
 
   /// Calls job(size) with `most`, and after each OutOfMemory with half as much. Returns the size
-  /// that worked. If `least` does not, the error is one for users.
+  /// that worked. If `least` does not, the error is one for users. The job must do its own uploads,
+  /// since the one that failed may have been an earlier one.
   int fit(int most, int least, const std::function<void(int size)>& job);
   /// After OutOfMemory: gives up the queued work, and frees the dropped buffers. fit() calls it.
   void recover();
@@ -206,11 +212,18 @@ class Device {
     std::size_t bytes = 0;
     Mark last_use;
   };
+  struct Queued {
+    std::unique_ptr<Event> event;
+    std::array<std::uint64_t, kQueues> after;  ///< The work in each queue that it comes after.
+  };
   struct Pending {
-    std::deque<std::unique_ptr<Event>> events;
+    std::deque<Queued> events;
     std::uint64_t passed = 0;
   };
 
+  Mark end_of(Queue queue) const {
+    return {queue, queues_[queue].passed + queues_[queue].events.size()};
+  }
   template <class Start>
   Mark enqueue(Queue queue, std::span<Buffer::Block* const> blocks, const Start& start);
   Mark start(const Kernel& kernel, std::size_t groups, std::span<const Argument> arguments,

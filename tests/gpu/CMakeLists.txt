@@ -1,4 +1,4 @@
-smalti_test(gpu SOURCES device_test.cc toolchain_test.cc LINK smalti_gpu)
+smalti_test(gpu SOURCES device_test.cc failure_test.cc toolchain_test.cc LINK smalti_gpu)
 smalti_embed(gpu_test samples.cl)
 
 find_package(CUDAToolkit 12 QUIET)

@@ -147,15 +147,15 @@ BilateralSummary filter_on_gpu(const DirectJob& job) {
       device.program(gpu_preparing_text(device.limits())).kernel("prepare", tiles.group_size());
   const gpu::Kernel filter = device.program(gpu_filtering_text(device.limits(), variant))
                                  .kernel("filter", tiles.group_size());
-  const Buffer nearness = device.buffer_of(spatial);
-  const Buffer table =
-      job.settings.options.range_function ? device.buffer_of(job.range.weights) : Buffer();
 
   const auto samples = static_cast<double>(2 * image.pixel_bytes() + guide.pixel_bytes());
   const gpu::BandedJob bands{"filtering", image.height, radius + kRows / 2,
                              static_cast<double>(record_row) + samples * image.width,
                              kTapWork * static_cast<double>(spatial.size()) * image.width};
   gpu::filter_in_bands(device, bands, job.context, [&](const gpu::Band& band) {
+    const Buffer nearness = device.buffer_of(spatial);
+    const Buffer table =
+        job.settings.options.range_function ? device.buffer_of(job.range.weights) : Buffer();
     const Buffer records = device.allocate(record_row * (round_up(band.room, kRows) + 2 * radius));
     const Buffer result = device.allocate(image.pixel_bytes() * image.width * band.room);
     const Buffer pixels = gpu::upload_rows(device, bytes_of(image), band);
