@@ -2,6 +2,7 @@
 #include "smalti/devices.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -33,6 +34,15 @@ constexpr Driver kDrivers[] = {
 #endif
 };
 
+/// A forked child has the drivers' state but not their threads, so it would wait for ever.
+void require_first_process() {
+  static const pid_t first = getpid();
+  if (getpid() == first) return;
+  throw Error(
+      "this process was forked from one that had used or listed GPUs, and drivers do not survive "
+      "that; start it afresh, as multiprocessing's \"spawn\" method does");
+}
+
 /// The back end's devices, or one entry that says why there is none.
 std::vector<DeviceEntry> entries_of(const Driver& driver) {
   const auto none = [&](std::string why) {
@@ -41,6 +51,7 @@ std::vector<DeviceEntry> entries_of(const Driver& driver) {
   if (driver.open == nullptr) return none("Smalti was built without its headers");
   std::vector<DeviceEntry> entries;
   try {
+    require_first_process();
     for (const std::string& name : driver.device_names()) {
       entries.push_back({fmt::format("{}:{}", driver.name, entries.size()), name, true});
     }
@@ -74,6 +85,7 @@ Open& open_index(const Choice& choice, int index) {
   // Never destroyed: at exit the drivers may already have been unloaded.
   static auto& all = *new std::map<std::string, Open>;
 
+  require_first_process();
   const std::string id = choice.id(index);
   const std::lock_guard lock(mutex);
   Open& open = all[id];

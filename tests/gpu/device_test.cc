@@ -2,6 +2,8 @@
 #include "gpu/device.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <bit>
 #include <numeric>
@@ -138,6 +140,22 @@ TEST_P(Interface, StateOutlivesAJob) {
   std::array<int, 2> values{};
   lease.device.download(first->buffer, values);
   EXPECT_THAT(values, ElementsAre(4, 5));
+}
+
+TEST_P(Interface, AForkedChildIsRefused) {
+  open_device(context);
+  const pid_t child = fork();
+  if (child == 0) {
+    try {
+      open_device(context);
+    } catch (const Error& error) {
+      _exit(std::string_view(error.what()).find("forked") == std::string_view::npos ? 2 : 0);
+    }
+    _exit(1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
 }
 
 SMALTI_TEST_ON(Interface, "cuda", "opencl");
