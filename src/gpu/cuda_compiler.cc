@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "core/shared_library.h"
 #include "gpu/program_cache.h"
@@ -29,6 +30,7 @@ struct Nvrtc {
   SMALTI_IMPORT(nvrtcGetErrorString);
   SMALTI_IMPORT(nvrtcGetProgramLog);
   SMALTI_IMPORT(nvrtcGetProgramLogSize);
+  SMALTI_IMPORT(nvrtcVersion);
 };
 
 }  // namespace
@@ -47,15 +49,14 @@ CudaProgram compile_for_cuda(const std::string& text, int architecture) {
       &program, api.nvrtcDestroyProgram);
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const char* options[] = {
-    target.c_str(),
-    "--ftz=true",
-    "--ptxas-options=--verbose",
-#if CUDA_VERSION >= 12090
-    "--no-cache",  // The driver's cache keeps no log.
-#endif
-  };
-  const nvrtcResult compiled = api.nvrtcCompileProgram(program, std::size(options), options);
+  std::vector<const char*> options{target.c_str(), "--ftz=true", "--ptxas-options=--verbose"};
+  // The driver's cache keeps no log. The library may be older than the headers, and lack the
+  // option.
+  std::pair<int, int> version;
+  check(api.nvrtcVersion(&version.first, &version.second));
+  if (version >= std::pair(12, 9)) options.push_back("--no-cache");
+  const nvrtcResult compiled =
+      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   std::size_t size = 0;
   check(api.nvrtcGetProgramLogSize(program, &size));
   result.log.resize(size);
