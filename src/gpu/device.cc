@@ -251,9 +251,12 @@ Buffer Device::allocate(std::size_t bytes) {
   const std::size_t wanted = std::max(held_bytes_, held_before_job_) - held_before_job_ + bytes;
   const auto spare = std::ranges::find(spare_, bytes, &Buffer::Block::bytes);
   const bool is_spare = spare != spare_.end();
-  if (bytes > limits_.largest_buffer || wanted > (is_spare ? allowed_bytes_ : budget())) {
-    throw OutOfMemory(fmt::format("{} cannot give the {:.3g} MB that this job needs", label_,
-                                  static_cast<double>(wanted) / 1e6));
+  const bool too_large = bytes > limits_.largest_buffer;
+  if (too_large || wanted > (is_spare ? allowed_bytes_ : budget())) {
+    throw OutOfMemory(fmt::format(
+        "{} has too little memory: this job needs more than the {:.3g} MB that {}", label_,
+        static_cast<double>(too_large ? limits_.largest_buffer : budget()) / 1e6,
+        too_large ? "one buffer may hold" : "it may take"));
   }
   std::unique_ptr<Buffer::Block> block;
   if (is_spare) {

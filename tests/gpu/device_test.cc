@@ -119,7 +119,7 @@ TEST_P(Interface, TinyBudgetMeansSmallerPieces) {
   };
   EXPECT_EQ(device.fit(32008, 1, job), 4001);
   EXPECT_THAT([&] { device.fit(32000, 6000, job); },
-              ThrowsMessage<Error>(HasSubstr("0.012 MB that this job needs, even in the small")));
+              ThrowsMessage<Error>(HasSubstr("more than the 0.01 MB that it may take, even in")));
 }
 
 TEST_P(Interface, WhatTheDriverRefusesMeansSmallerPieces) {
