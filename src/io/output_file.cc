@@ -104,11 +104,26 @@ void OutputFiles::declare(const fs::path& output) {
   outputs_[destination].given = output;
 }
 
+void OutputFiles::spare_inputs_in(const fs::path& leftovers) const {
+  std::error_code error;
+  if (!fs::is_directory(fs::symlink_status(leftovers, error))) return;
+  for (fs::recursive_directory_iterator entry(leftovers, error), end; entry != end;
+       entry.increment(error)) {
+    const auto identity = identity_of(entry->path());
+    if (!identity || !inputs_.contains(*identity)) continue;
+    throw InputError(
+        fmt::format("{} lies among a stopped job's files, which this job would remove; "
+                    "move it elsewhere first",
+                    inputs_.at(*identity).string()));
+  }
+}
+
 fs::path OutputFiles::stage(const fs::path& output) {
   const std::lock_guard lock(mutex_);
   const auto found = outputs_.find(destination_of(output));
   if (found == outputs_.end()) throw Error(output.string() + " was not declared as an output");
   const fs::path& destination = found->first;
+  if (!staging_.contains(destination.parent_path())) spare_inputs_in(staging_place(destination));
   const auto staging = staging_.try_emplace(destination.parent_path(), destination).first;
   return found->second.staged = staging->second.path() / output.filename();
 }

@@ -61,6 +61,7 @@ class OutputFiles {
   using Outputs = std::map<std::filesystem::path, Output>;  // By destination.
   using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 
+  void spare_inputs_in(const std::filesystem::path& leftovers) const;
   void move_into_place(const Outputs& outputs) const;
 
   bool force_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <functional>
 #include <string>
 
@@ -46,42 +47,49 @@ File open_locked(const fs::path& path) {
   }
 }
 
+fs::path staging_place(const fs::path& output) { return named_after(output, ".smalti-part.", ""); }
+
 StagingFolder::StagingFolder(const fs::path& output)
-    : path_(named_after(output, ".smalti-part.", "")), lock_path_(path_ / ".smalti-lock") {
+    : place_(staging_place(output)), lock_path_(place_ / ".smalti-lock") {
   const auto fail = [&](const std::string& cause) {
     throw Error(fmt::format("cannot write {}: {}", output.string(), cause));
   };
-  if (mkdir(path_.c_str(), 0700) != 0) {
+  if (mkdir(place_.c_str(), 0700) != 0) {
     if (errno != EEXIST) fail_to_write(output, errno);
     // Anyone can put a link or a folder of this name in a place such as /tmp.
     struct stat status {};
-    if (lstat(path_.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+    if (lstat(place_.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
         status.st_uid != geteuid()) {
-      fail(path_.string() + " is in the way, and is not a folder of yours");
+      fail(place_.string() + " is in the way, and is not a folder of yours");
     }
   }
   lock_ = open_locked(lock_path_);
   if (!lock_ && errno == EWOULDBLOCK) fail("another job is writing it");
-  if (!lock_) {
+  std::string own = place_ / "XXXXXX";
+  if (lock_) {
+    std::error_code error;
+    for (fs::directory_iterator entry(place_, error), end; entry != end; entry.increment(error)) {
+      if (entry->path() != lock_path_) fs::remove_all(entry->path(), error);
+    }
+  }
+  if (!lock_ || mkdtemp(own.data()) == nullptr) {
     const int error = errno;
-    rmdir(path_.c_str());
+    release();
     fail_to_write(output, error);
   }
-  clear();
+  path_ = own;
 }
 
 StagingFolder::~StagingFolder() {
-  clear();
-  unlink(lock_path_.c_str());
-  lock_.reset();  // NFS keeps an open file in its folder.
-  rmdir(path_.c_str());
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+  release();
 }
 
-void StagingFolder::clear() const {
-  std::error_code error;
-  for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
-    if (entry->path() != lock_path_) fs::remove_all(entry->path(), error);
-  }
+void StagingFolder::release() {
+  if (lock_) unlink(lock_path_.c_str());
+  lock_.reset();  // NFS keeps an open file in its folder.
+  rmdir(place_.c_str());
 }
 
 }  // namespace smalti

@@ -19,7 +19,12 @@ std::filesystem::path named_after(const std::filesystem::path& output, std::stri
 /// file system has no locks, it goes without.
 File open_locked(const std::filesystem::path& path);
 
-/// An empty folder beside an output, in which outputs grow until they are whole.
+/// The hidden folder in which a StagingFolder for this output lies. Making one empties it.
+std::filesystem::path staging_place(const std::filesystem::path& output);
+
+/// An empty folder beside an output, in which outputs grow until they are whole. Its own name is
+/// unique. So where locks do not reach, a second job makes the first fail, and neither can take the
+/// other's unfinished file for its own.
 class StagingFolder {
  public:
   /// Throws Error if it cannot be made, or if another job is writing that output.
@@ -32,8 +37,9 @@ class StagingFolder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  void clear() const;
+  void release();
 
+  std::filesystem::path place_;
   std::filesystem::path path_;
   std::filesystem::path lock_path_;
   File lock_;

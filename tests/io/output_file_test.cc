@@ -147,6 +147,31 @@ TEST_F(Outputs, TakeOverFromAKilledJobButNotFromARunningOne) {
   EXPECT_THAT(names(), ElementsAre("a"));
 }
 
+TEST_F(Outputs, NeverPublishAnotherJobsFileWhereLocksDoNotReach) {
+  OutputFiles second(false, {});
+  second.declare(path("a"));
+  {
+    OutputFiles first(false, {});
+    first.declare(path("a"));
+    write_bytes(first.stage(path("a")), "1");
+    ASSERT_TRUE(fs::remove(path(".smalti-part.a/.smalti-lock")));
+    write_bytes(second.stage(path("a")), "2");
+    EXPECT_THROW(first.commit(), Error);
+  }
+  second.commit();
+  EXPECT_EQ(read_bytes(path("a")), "2");
+  EXPECT_THAT(names(), ElementsAre("a"));
+}
+
+TEST_F(Outputs, SpareAnInputThatAKilledJobLeft) {
+  fs::create_directories(path(".smalti-part.a/x"));
+  const fs::path input = file(".smalti-part.a/x/a", "half");
+  OutputFiles outputs(false, {input});
+  outputs.declare(path("a"));
+  EXPECT_THROW(outputs.stage(path("a")), InputError);
+  EXPECT_EQ(read_bytes(input), "half");
+}
+
 TEST_F(Outputs, EmptyNoFolderThroughALink) {
   fs::create_directory(path("mine"));
   file("mine/notes", "data");
