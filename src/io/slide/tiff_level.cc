@@ -38,6 +38,12 @@ class RgbaReader {
     if (TIFFRGBAImageBegin(&image_, tiff_.get(), /*stop on error*/ 1, refusal.data()) == 0) {
       throw InputError(fmt::format("its tiles are of an unknown kind ({})", refusal.data()));
     }
+    if (tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {
+      // libtiff rounds a buffer of its own up to whole kilobytes. Some versions then take that for
+      // the tile's length, and refuse it.
+      raw_.resize(TIFFTileSize(tiff_.get()));
+      TIFFReadBufferSetup(tiff_.get(), raw_.data(), std::ssize(raw_));
+    }
     image_.req_orientation = image_.orientation;  // As stored, as slide viewers show them.
     if (image_.Bitdepth16To8 != nullptr && white < kMostSample) {
       for (int sample = 0; sample <= kMostSample; ++sample) {
@@ -68,6 +74,7 @@ class RgbaReader {
   }
 
  private:
+  std::vector<std::byte> raw_;
   TiffFile tiff_;
   TIFFRGBAImage image_{};
   std::vector<std::uint32_t> pixels_;
