@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -214,9 +215,10 @@ def test_a_folder_goes_on_past_bad_slides_and_later_does_only_those(inputs, slid
     (out / "b.csv").write_text("mine")
     status, last = run()
     assert (status, len(last["failures"]), (out / "b.csv").read_text()) == (2, 5, "mine")
+    assert not list(out.glob(".*"))
 
 
-@pytest.mark.parametrize("later", [0, 60])
+@pytest.mark.parametrize("later", [False, True])
 def test_a_folder_resumes_and_replaces_only_its_own_last_output(slides, later):
     out = slides.parent / "out"
     words = ("nuclei", slides, *MPP, "--format", "geojson", "-o", out)
@@ -225,9 +227,9 @@ def test_a_folder_resumes_and_replaces_only_its_own_last_output(slides, later):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 
     assert smalti(*words, preexec_fn=limit).returncode == 1
-    stopped = next(out.glob(".slides-*")).stat().st_mtime
-    (out / "a.geojson").write_text("written as the job stopped, or by a user later")
-    os.utime(out / "a.geojson", (stopped + later, stopped + later))
+    time.sleep(2.1 if later else 0)
+    (out / "a.geojson").write_text("written as the job stopped, or moved here by a user later")
+    os.utime(out / "a.geojson", (0, 0))
     if later:
         one_message(smalti(*words), "a.geojson: it exists already")
     else:
@@ -252,3 +254,10 @@ def test_a_folders_outputs_and_regions_are_folders(slides):
     assert done.returncode == 2 and "a.geojson" in done.stderr
     assert sorted(path.name for path in out.glob("[!.]*")) == ["b.csv", "b.map.png"]
     assert np.loadtxt(out / "b.csv", delimiter=",", skiprows=1)[:, :2].max() < 99
+
+
+def test_no_two_slides_of_a_folder_share_an_output(slides):
+    out = slides.parent / "out"
+    shutil.copy(slides / "b.png", slides / "c.tif.png")
+    one_message(smalti("nuclei", slides, *MPP, "--force", "-o", out), "would both be written")
+    assert not out.exists()

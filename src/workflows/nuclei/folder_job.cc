@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -78,7 +79,7 @@ class FolderJob {
       }
     }
     // Else it stays, so that a run after the bad slides are mended does only those.
-    if (record_ && report_.failures.empty()) record_->discard();
+    if (record_ && (report_.failures.empty() || report_.slides.empty())) record_->discard();
     report_.seconds = stopwatch.seconds();
     return std::move(report_);
   }
@@ -127,6 +128,19 @@ class FolderJob {
     }
   }
 
+  void require_distinct_outputs(const std::vector<FolderEntry>& slides) const {
+    std::map<fs::path, std::string> writers;
+    for (const FolderEntry& slide : slides) {
+      for (const fs::path output : paths_of(files_of({slide}).results)) {
+        const fs::path place = fs::canonical(output.parent_path()) / output.filename();
+        const std::string& other = writers.try_emplace(place, slide.path).first->second;
+        if (other == slide.path) continue;
+        throw InputError(fmt::format("{} and {} would both be written to {}; rename one of them",
+                                     other, slide.path, output.string()));
+      }
+    }
+  }
+
   /// The leader finds the slides that are still to do.
   void list() {
     SlideFolder folder(files_.slide);
@@ -135,6 +149,7 @@ class FolderJob {
           fmt::format("cannot read {}: it is a folder, and holds no slide", files_.slide));
     }
     check_folders();
+    require_distinct_outputs(folder.slides);
     FolderRecord& record = record_.emplace(files_, options_, format_);
     report_.skipped = std::move(folder.skipped);
     for (FolderEntry& slide : folder.slides) {
@@ -142,7 +157,7 @@ class FolderJob {
       const NucleiFiles files = files_of(item);
       const std::optional<NucleiReport> earlier = record.report(item.slide, files);
       outcomes_.push_back({{earlier}, {.files = files, .earlier = earlier.has_value()}});
-      item.force = record.was_cut_short(item.slide, files);
+      item.force = record.takes_back(item.slide, files);
       if (!earlier) items_.push_back(std::move(item));
     }
     std::ranges::stable_sort(items_, std::greater(), [](const Item& i) { return i.slide.bytes; });

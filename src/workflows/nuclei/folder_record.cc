@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "workflows/cluster/file_identity.h"
@@ -18,10 +20,13 @@ constexpr int kRecordVersion = 1;
 
 constexpr std::chrono::seconds kLastMoments(2);
 
-/// The earliest of all times, for a file that is missing.
-fs::file_time_type written_at(const fs::path& path) {
-  std::error_code ignored;
-  return fs::last_write_time(path, ignored);
+/// When a file was last written or got its name. Unlike its date, no copy or move brings that
+/// along. 0 if it is missing.
+std::chrono::nanoseconds changed_at(const fs::path& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) return {};
+  return std::chrono::seconds(status.st_ctim.tv_sec) +
+         std::chrono::nanoseconds(status.st_ctim.tv_nsec);
 }
 
 bool is_there(const std::string& path) {
@@ -60,7 +65,7 @@ std::string outputs_identity(const NucleiFiles& files) {
 FolderRecord::FolderRecord(const NucleiFiles& job, const NucleiOptions& options,
                            const std::string& format)
     : path_(record_path(job, format)),
-      last_record_(written_at(path_)),
+      last_record_(changed_at(path_)),
       store_(path_, key_of(job, options)) {}
 
 std::optional<NucleiReport> FolderRecord::report(const FolderEntry& slide,
@@ -71,14 +76,19 @@ std::optional<NucleiReport> FolderRecord::report(const FolderEntry& slide,
   return outcome && outcome->identity == outputs_identity(files) ? outcome->report : std::nullopt;
 }
 
-bool FolderRecord::was_cut_short(const FolderEntry& slide, const NucleiFiles& files) const {
+bool FolderRecord::takes_back(const FolderEntry& slide, const NucleiFiles& files) {
   const std::uint64_t number = number_of(slide, files);
-  const auto is_of_then = [&](const std::string& output) {
-    return written_at(output) <= last_record_ + kLastMoments;
-  };
-  return store_.has(number) && !unpack<std::optional<Outcome>>(store_.load(number)) &&
-         std::ranges::all_of(paths_of(files.results), is_of_then) &&
-         std::ranges::any_of(paths_of(files.results), is_there);
+  const std::vector<std::string> outputs = paths_of(files.results);
+  if (!store_.has(number) || unpack<std::optional<Outcome>>(store_.load(number)) ||
+      std::ranges::none_of(outputs, is_there)) {
+    return false;
+  }
+  const bool own = std::ranges::all_of(outputs, [&](const std::string& output) {
+    return changed_at(output) <= last_record_ + kLastMoments;
+  });
+  // Else they would pass for this run's, should it be stopped too.
+  if (!own) end(slide, files, {});
+  return own;
 }
 
 void FolderRecord::begin(const FolderEntry& slide, const NucleiFiles& files) {

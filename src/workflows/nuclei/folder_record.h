@@ -1,6 +1,7 @@
 // Which slides of a folder are done, so that a job that was stopped goes on with the others.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -36,7 +37,7 @@ class FolderRecord {
   std::optional<NucleiReport> report(const FolderEntry& slide, const NucleiFiles& files) const;
   /// Whether an earlier run began the slide when it had no outputs, and any that it has now are of
   /// that run's last moments. They were then written, but not yet recorded.
-  bool was_cut_short(const FolderEntry& slide, const NucleiFiles& files) const;
+  bool takes_back(const FolderEntry& slide, const NucleiFiles& files);
 
   void begin(const FolderEntry& slide, const NucleiFiles& files);
   void end(const FolderEntry& slide, const NucleiFiles& files, const Outcome& outcome);
@@ -44,7 +45,7 @@ class FolderRecord {
 
  private:
   std::filesystem::path path_;
-  std::filesystem::file_time_type last_record_;
+  std::chrono::nanoseconds last_record_;
   TileStore store_;
 };
 
