@@ -173,6 +173,33 @@ TEST(Stain, IsTheMeanOfTheHaematoxylinInsideTheEllipse) {
   EXPECT_NEAR(1.0 * measure_stain(ellipse, rgb).value_or(0) / kUnitDensity, sum / count, 0.003);
 }
 
+TEST(Stain, RowSumsChangeNothing) {
+  std::mt19937 random(1);
+  // Wide and dark enough for the sums to wrap round, with black columns among the stain.
+  Picture rgb(900, 100, 3);
+  for (int y = 0; y < rgb.height(); ++y) {
+    for (int x = 0; x < rgb.width(); ++x) {
+      for (int c = 0; c < 3; ++c) {
+        rgb(x, y, c) = x % 50 < 16 ? 0 : std::array{60, 30, 110}[c] + random() % 30;
+      }
+    }
+  }
+  const RowSums rows(rgb);
+  int stained = 0;
+  for (int i = 0; i < 400; ++i) {
+    Candidate ellipse;
+    ellipse.x = 45 * kSubpixels + static_cast<int>(random() % (810UL * kSubpixels));
+    ellipse.y = 45 * kSubpixels + static_cast<int>(random() % (10UL * kSubpixels));
+    ellipse.semi_major = kSubpixels * (4 + random() % (kLongestSemiAxis - 4));
+    ellipse.semi_minor = ellipse.semi_major * 2 / 3;
+    ellipse.angle = random();
+    const std::optional<std::int16_t> expected = measure_stain(ellipse, rgb);
+    ASSERT_EQ(measure_stain(ellipse, rgb, &rows), expected);
+    stained += static_cast<int>(expected.has_value());
+  }
+  EXPECT_TRUE(stained > 50 && stained < 350) << stained;
+}
+
 TEST(Blobs, AreTheDarkPeaks) {
   const Picture rgb = grid_of_cells(45.5, 36, 9, 2).scan({0.5});
   const auto mean = [&](int x, int y, int radius) {

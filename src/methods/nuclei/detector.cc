@@ -15,6 +15,8 @@ namespace {
 
 /// It changes whenever the resampling, the measure of the stain or Candidate does.
 constexpr int kVersion = 2;
+/// With fewer pixels than this to a birth, RowSums save time.
+constexpr int kPixelsPerBirth = 64;
 
 NucleiOptions checked(NucleiOptions options) {
   validate(option_table(options));
@@ -89,8 +91,14 @@ std::vector<Candidate> Detector::candidates(std::size_t tile, const Level& level
   const std::int32_t last_x = last_place(frame_.full_width, frame_.scale_x);
   const std::int32_t last_y = last_place(frame_.full_height, frame_.scale_y);
   std::vector<Candidate> candidates;
-  for (Candidate birth : model_->births(rgb, place)) {
-    const std::optional<std::int16_t> haematoxylin = measure_stain(birth, rgb);
+  const std::vector<Candidate> births = model_->births(rgb, place);
+  candidates.reserve(births.size());
+  std::optional<RowSums> rows;
+  if (std::ssize(births) * kPixelsPerBirth > std::int64_t{place.width} * place.height)
+    rows.emplace(rgb);
+  for (Candidate birth : births) {
+    const std::optional<std::int16_t> haematoxylin =
+        measure_stain(birth, rgb, rows ? &*rows : nullptr);
     if (!haematoxylin) continue;
     birth.haematoxylin = *haematoxylin;
     birth.x = std::clamp(birth.x + place.x * kSubpixels, 0, last_x);

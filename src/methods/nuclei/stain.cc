@@ -80,9 +80,30 @@ const std::array<std::int16_t, 256>& densities() {
   return table;
 }
 
+/// Room for the sum of 2 * kLongestSemiAxis densities, each under 2.5 * kUnitDensity.
+constexpr int kSumBits = 21;
+static_assert(5 * kLongestSemiAxis * kUnitDensity < 1 << kSumBits);
+
 }  // namespace
 
-std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView window) {
+RowSums::RowSums(PictureView window)
+    : densities(window.width + 1, window.height), black(window.width + 1, window.height) {
+  const std::array<std::int16_t, 256>& table = nuclei::densities();
+  for (int y = 0; y < window.height; ++y) {
+    std::uint64_t sum = densities(0, y) = 0;
+    std::uint8_t count = black(0, y) = 0;
+    const std::uint8_t* rgb = window.row(y);
+    for (int x = 1; x <= window.width; ++x, rgb += 3) {
+      for (int c = 0; c < 3; ++c) sum += static_cast<std::uint64_t>(table[rgb[c]]) << c * kSumBits;
+      count += static_cast<int>(is_black(rgb));
+      densities(x, y) = sum;
+      black(x, y) = count;
+    }
+  }
+}
+
+std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView window,
+                                          const RowSums* rows) {
   const Point along = direction(ellipse.angle);
   const float major = static_cast<float>(ellipse.semi_major) / kSubpixels;
   const float minor = static_cast<float>(ellipse.semi_minor) / kSubpixels;
@@ -108,12 +129,22 @@ std::optional<std::int16_t> measure_stain(const Candidate& ellipse, PictureView 
     const float half = width * std::sqrt(std::max(height2 - down * down, 0.0F));
     const int begin = pixel_from(middle - half);
     const int end = pixel_from(middle + half);
+    pixels += end - begin;
+    if (rows != nullptr) {
+      const auto across = [&](const auto& running) {
+        return running(left + end, top + y) - running(left + begin, top + y);
+      };
+      const std::uint64_t sum = across(rows->densities);
+      for (int c = 0; c < 3; ++c)
+        sums[c] += static_cast<int>((sum >> c * kSumBits) % (1 << kSumBits));
+      black += static_cast<std::uint8_t>(across(rows->black));
+      continue;
+    }
     const std::uint8_t* rgb = &window(left + begin, top + y);
     for (int x = begin; x < end; ++x, rgb += 3) {
       for (int c = 0; c < 3; ++c) sums[c] += table[rgb[c]];
       black += static_cast<int>(is_black(rgb));
     }
-    pixels += end - begin;
   }
   if (3 * black >= pixels) return std::nullopt;
   const double scale = 1.0 / (kUnitDensity * pixels);
