@@ -70,6 +70,17 @@ def shared_work(report: Report) -> list[float]:
     return [sum(rank["processor_seconds"][s] for s in STAGES[:3]) for rank in report["ranks"]]
 
 
+def message_seconds(rank: Report) -> float:
+    seconds = rank["processor_seconds"]
+    return float(seconds["all"] - sum(seconds[stage] for stage in STAGES))
+
+
+def keeps_tiles(two: Report, cores: int) -> bool:
+    """What is_worth_keeping() would say of the average tile, on so many cores."""
+    most = max(256 * 1024 * two["tiles"], 1e9 * total(two, "processor_seconds", "search") / cores)
+    return bool(total(two, "bytes_sent", "finished_tiles") <= most)
+
+
 def speed_up(folder: Path) -> None:
     slide = make_slide(folder / "uneven.svs", SIDE, "--uneven")
     one, two = (detect(ranks, slide, folder / f"{ranks}.csv") for ranks in (1, 2))
@@ -93,11 +104,17 @@ def project(two: Report, plain: Report, many: Report) -> str:
     # The last band can start only when the last tile is done.
     bands = STRIPS * sum(rank["bands"] for rank in many["ranks"])
     last_band = (work - STRIPS * total(many, "processor_seconds", "search")) / bands
-    leader = two["ranks"][0]["processor_seconds"]
+    leader, other = two["ranks"]
     # Of two ranks' messages, half are the leader's own and cross no network.
-    messages = 2 * (leader["all"] - sum(leader[stage] for stage in STAGES))
-    inflow = STRIPS * sum(total(two, "bytes_sent", key) for key in ("finished_tiles", "results"))
-    serial = max(STRIPS * (leader["writing"] + messages), inflow / LINK)
+    messages = 2 * message_seconds(leader)
+    tiles, results = (STRIPS * total(two, "bytes_sent", k) for k in ("finished_tiles", "results"))
+    inflow = tiles + results
+    if not keeps_tiles(two, cores):
+        # The leader is left with the results' share, and every rank still exchanges births.
+        messages *= results / inflow
+        inflow = results
+        work += STRIPS * 2 * message_seconds(other)
+    serial = max(STRIPS * (leader["processor_seconds"]["writing"] + messages), inflow / LINK)
     start = two["wall"] - two["seconds"] + two["prepare_seconds"]
     finish = STRIPS * two["finish_seconds"]
     shared = work / cores * imbalance + last_band

@@ -6,6 +6,7 @@
 
 #include "binding.h"
 #include "images.h"
+#include "methods/nuclei/exposure.h"
 #include "methods/nuclei/lighting.h"
 
 namespace nb = nanobind;
@@ -25,7 +26,9 @@ nb::tuple detect(const ImageArray<const std::uint8_t>& array, double mpp_x, doub
   });
   const nuclei::Lighting lighting(picture);
   std::vector<std::string> warnings;
-  if (lighting.has_contrast()) warnings = lighting.warnings(result.summary.nuclei);
+  if (lighting.has_contrast()) {
+    warnings = lighting.warnings(result.summary.nuclei, nuclei::gain_of(picture));
+  }
   static_assert(sizeof(Nucleus) == 9 * sizeof(double), "_nuclei.py lists the fields");
   return nb::make_tuple(nb::bytearray(result.nuclei.data(), result.nuclei.size() * sizeof(Nucleus)),
                         result.summary.births, result.summary.iterations,

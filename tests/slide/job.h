@@ -3,7 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdio>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -41,8 +40,9 @@ class JobTest : public FolderTest {
     std::vector<Nucleus> nuclei;
     for (std::string line; std::getline(lines, line);) {
       Nucleus one;
-      if (std::sscanf(line.c_str(), "%lf,%lf,%lf,%lf", &one.x, &one.y, &one.semi_major,
-                      &one.semi_minor) == 4) {
+      char comma = 0;
+      if (std::istringstream(line) >> one.x >> comma >> one.y >> comma >> one.semi_major >> comma >>
+          one.semi_minor) {
         nuclei.push_back(one);
       }
     }

@@ -98,6 +98,33 @@ TEST_P(EachModel, FindsNothingInGlassInkOrASurround) {
   EXPECT_THAT(found_in(svs(picture, {.downsamples = {1}}), {.preset = GetParam()}), IsEmpty());
 }
 
+TEST_F(JobTest, JudgesExposureAlikeInAnArrayAPictureAndAPyramid) {
+  // Dense tissue: its only white is in gaps that an overview averages away.
+  for (const int gap : {245, 190}) {
+    Picture picture = generate_tissue({.width = 256, .height = 256}).picture;
+    for (std::uint8_t& sample : picture.samples()) sample = sample * 3 / 4;
+    const auto white = static_cast<std::uint8_t>(gap);
+    paint(picture, {white, white, white}, 0, [](int x, int y) { return x % 29 < 2 && y % 23 < 2; });
+    write_photo(path("a.png"), picture);
+    NucleiFiles plain = job(path("a.png"));
+    plain.mpp = 0.5;
+    const NucleiReport first = nuclei_files(plain);
+    EXPECT_EQ(first.warnings.size(), gap < 210 ? 1 : 0);
+    const std::string expected = outputs();
+
+    const fs::path pyramid = svs(picture, {.tile = 112, .coding = Coding::kNone});
+    EXPECT_EQ(nuclei_files(job(pyramid), {.tile_size = 96}).warnings, first.warnings);
+    EXPECT_TRUE(outputs() == expected) << gap;
+    const Nuclei of_file = written();
+    const Nuclei of_array = detect_nuclei(picture, {0.5}).nuclei;
+    ASSERT_EQ(of_array.size(), of_file.size());
+    ASSERT_GT(of_array.size(), 20);
+    for (std::size_t i = 0; i < of_array.size(); ++i) {
+      EXPECT_NEAR(of_array[i].semi_major, of_file[i].semi_major, 0.006);
+    }
+  }
+}
+
 TEST_F(JobTest, FindsNucleiOnTileCornersOnceAndWhole) {
   const Tissue tissue = generate_tissue({});
   const Nuclei truth = whole_nuclei(tissue);

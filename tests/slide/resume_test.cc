@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "job.h"
+#include "workflows/nuclei/tile_search.h"
 #include "workflows/nuclei/tile_store.h"
 
 namespace smalti {
@@ -138,6 +139,15 @@ TEST_F(Resume, RefusesASlideThatChangesUnderIt) {
   const Context touching = near_the_end([&] { fs::last_write_time(files.slide, {}); });
   EXPECT_THAT([&] { nuclei_files(files, kSmallTiles, touching); }, Refuses("changed while"));
   EXPECT_THAT(names(), ElementsAre("slide.svs"));
+}
+
+TEST(Keeping, SkipsOnlyLargeTilesThatAreFoundFasterThanWritten) {
+  const auto tile = [](std::size_t births) {
+    return nuclei::TileResult{.candidates = std::vector<nuclei::Candidate>(births)};
+  };
+  EXPECT_TRUE(is_worth_keeping(tile(5'000), 0));
+  EXPECT_TRUE(is_worth_keeping(tile(270'000), 0.13 / 8));
+  EXPECT_FALSE(is_worth_keeping(tile(270'000), 0.13 / 64));
 }
 
 TEST_F(Resume, LeavesAloneAFileThatIsNoStore) {

@@ -1,5 +1,5 @@
 smalti_library(nuclei
-  SOURCES bhattacharyya.cc blobs.cc candidate.cc competition.cc detector.cc ellipse.cc
+  SOURCES bhattacharyya.cc blobs.cc candidate.cc competition.cc detector.cc ellipse.cc exposure.cc
           learned_model.cc lighting.cc nuclei.cc process.cc published_model.cc resampler.cc
           resampler_kernels.cc stain.cc tiling.cc trials.cc wavefront.cc
           gpu/birth_map.cc gpu/search.cc gpu/trials.cc

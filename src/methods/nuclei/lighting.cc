@@ -33,10 +33,7 @@ void Lighting::add(PictureView pixels, int step) {
     std::vector<std::uint8_t>& row = rows_.emplace_back(pixels.width);
     for (int x = 0; x < pixels.width; ++x) {
       const std::uint8_t* samples = &pixels(x, y);
-      if (has_alpha && samples[pixels.channels - 1] == 0) {
-        samples = kGlass.data();
-        ++transparent_;
-      }
+      if (has_alpha && samples[pixels.channels - 1] == 0) samples = kGlass.data();
       const int red = samples[0];
       const int green = samples[next];
       const int blue = samples[next + next];
@@ -68,7 +65,7 @@ int Lighting::percentile(int percent) const {
 int Lighting::white() const {
   constexpr int kBurnt = 250;
   const std::int64_t lit = std::reduce(levels_.begin() + kLit, levels_.begin() + kBurnt);
-  const std::int64_t burnt = std::reduce(levels_.begin() + kBurnt, levels_.end()) - transparent_;
+  const std::int64_t burnt = std::reduce(levels_.begin() + kBurnt, levels_.end());
   // A little that is pure white may be a scale bar or a label. More is glass.
   if (20 * burnt >= lit) return 255;
   int level = kBurnt - 1;
@@ -76,27 +73,29 @@ int Lighting::white() const {
   return level;
 }
 
+bool Lighting::is_bright() const { return percentile(75) >= kLeastGoodWhite; }
+
 double Lighting::gain() const {
   const int level = white();
   if (level < kDimmestWhite || level >= kLeastGoodWhite) return 1;
   const std::int64_t brightfield = std::reduce(whites_.begin() + level, whites_.end());
-  return 3 * (brightfield - transparent_) >= lit_ - transparent_ ? kUsualWhite / level : 1;
+  return 3 * brightfield >= lit_ ? kUsualWhite / level : 1;
 }
 
 /// Stain makes things darker than their field, and fluorescence only brighter.
 bool Lighting::has_spots_on_a_flat_field(double pixel) const {
   const int field = percentile(50);
   if (percentile(1) < field - 30) return false;
-  const auto is_bright = [field](int level) { return level >= field + 30; };
+  const auto stands_out = [field](int level) { return level >= field + 30; };
   double bright = 0;  // In micrometres, as is `reach`.
   double reach = 0;
   double spots = 0;
   for (const std::vector<std::uint8_t>& row : rows_) {
-    const auto first = std::ranges::find_if(row, is_bright);
+    const auto first = std::ranges::find_if(row, stands_out);
     if (first == row.end()) continue;
-    const auto last = std::find_if(row.rbegin(), row.rend(), is_bright).base();
+    const auto last = std::find_if(row.rbegin(), row.rend(), stands_out).base();
     reach += static_cast<double>(last - first) * pixel + kLongestSpot;
-    bright += static_cast<double>(std::count_if(first, last, is_bright)) * pixel;
+    bright += static_cast<double>(std::count_if(first, last, stands_out)) * pixel;
     bool after_field = false;
     for (const int level : row) {
       if (after_field && level >= field + 70) ++spots;
@@ -143,16 +142,17 @@ void Lighting::require_brightfield(std::string_view name, double pixel) const {
 
 bool Lighting::has_contrast() const { return percentile(99) - percentile(1) >= 20; }
 
-std::vector<std::string> Lighting::warnings(std::int64_t nuclei) const {
+std::vector<std::string> Lighting::warnings(std::int64_t nuclei, double applied_gain) const {
   std::vector<std::string> doubts;
   // A sample of bare glass has no colour either.
   if (is_grey() && 20 * (pixels_ - brightfield_ - dark_) > lit_) {
     doubts.emplace_back(
         "the picture is grey, and nuclei are told by their colour; counts, sizes and densities of "
         "haematoxylin are unreliable");
-  } else if (gain() != 1) {
+  } else if (applied_gain != 1) {
     doubts.push_back(fmt::format(
-        "the picture is underexposed, with a white of {} in 255, and was brightened", white()));
+        "the picture is underexposed, with a white of {:.0f} in 255, and was brightened",
+        kUsualWhite / applied_gain));
   }
   if (nuclei == 0) {
     doubts.emplace_back(

@@ -28,11 +28,14 @@ class Lighting {
 
   bool has_contrast() const;
 
-  /// What levels are to be multiplied by: 1, unless the picture is underexposed brightfield.
+  /// Whether a quarter of the sample is brighter than anything that is underexposed.
+  bool is_bright() const;
+  bool is_nearly_black() const { return 8 * lit_ < pixels_; }
+  /// What this sample asks for. The picture's is gain_of(), in exposure.h.
   double gain() const;
 
-  /// The doubts about a search that met tissue and found so many nuclei.
-  std::vector<std::string> warnings(std::int64_t nuclei) const;
+  /// The doubts about a search that met tissue and, with this gain, found so many nuclei.
+  std::vector<std::string> warnings(std::int64_t nuclei, double applied_gain) const;
 
  private:
   bool is_grey() const { return 100 * coloured_ < lit_; }
@@ -48,7 +51,6 @@ class Lighting {
   /// By the brightest white beside which a pixel still looks like glass or a stain.
   std::array<std::int64_t, 256> whites_{};
   std::int64_t pixels_ = 0;
-  std::int64_t transparent_ = 0;
   std::int64_t dark_ = 0;
   std::int64_t dim_ = 0;  // Dark, or with a channel that has next to no light.
   std::int64_t lit_ = 0;  // Anything but the black of a surround.

@@ -9,6 +9,7 @@
 #include "core/option_types.h"
 #include "methods/nuclei/competition.h"
 #include "methods/nuclei/detector.h"
+#include "methods/nuclei/exposure.h"
 #include "methods/nuclei/lighting.h"
 
 namespace smalti {
@@ -45,8 +46,7 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
                            const Context& context) {
   require_image(picture, 4, "the picture");
   const nuclei::Frame frame(picture.width, picture.height, pixel);
-  const nuclei::Lighting lighting(picture);
-  lighting.require_brightfield("the picture", pixel.x);
+  nuclei::Lighting(picture).require_brightfield("the picture", pixel.x);
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
   run_job(context, [&] {
@@ -54,7 +54,7 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
     NucleiOptions tiled = options;
     tiled.tile_size = options.tile_size.value_or(tile_size_for(frame, threads));
     nuclei::Detector detector(frame, tiled, context);
-    detector.set_gain(lighting.gain());
+    detector.set_gain(nuclei::gain_of(picture));
     result.device = detector.device();
     nuclei::Competition competition(detector, [&](std::span<const Nucleus> found) {
       result.nuclei.insert(result.nuclei.end(), found.begin(), found.end());

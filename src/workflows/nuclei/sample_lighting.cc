@@ -4,6 +4,9 @@
 #include <mutex>
 
 #include "core/execution.h"
+#include "io/slide/window_reader.h"
+#include "methods/nuclei/exposure.h"
+#include "smalti/error.h"
 
 namespace smalti::nuclei {
 namespace {
@@ -34,6 +37,27 @@ Lighting sample_lighting(const slide::Layer& layer) {
     lighting.add(tile.view().crop({0, 0, visible.width, visible.height}), kRowStep);
   });
   return lighting;
+}
+
+double gain_of(const slide::Slide& slide) {
+  const slide::Layer full = slide::Layer::coarsest(slide, 1, /*exact=*/true);
+  return gain_of(slide.width(), slide.height(), [&](std::span<const Rectangle> patches) {
+    slide::WindowReader reader(full);
+    for (const Rectangle& patch : patches) reader.expect(patch);
+    Lighting lighting;
+    std::mutex mutex;
+    parallel_for(patches.size(), [&](std::size_t i) {
+      Picture pixels(patches[i].width, patches[i].height, 3);
+      try {
+        reader.read(patches[i], pixels.view());
+      } catch (const InputError&) {
+        return;  // A corrupt tile matters only if the search needs it, and that reports it.
+      }
+      const std::lock_guard lock(mutex);
+      lighting.add(pixels.view(), kPatchRowStep);
+    });
+    return lighting;
+  });
 }
 
 }  // namespace smalti::nuclei

@@ -27,7 +27,7 @@ using cluster::Team;
 enum Kind : std::uint8_t {
   // To the leader.
   kAsk,           // For more tiles.
-  kFinishedTile,  // A tile; its area, and its record for the store unless it came from there.
+  kFinishedTile,  // A tile; its area, and its record if the store is to get it.
   kParcel,        // A band; one row of its results.
   kBandSent,      // A band; its tally.
   kBandWritten,   // From its own threads.
@@ -73,8 +73,8 @@ class Effort {
 /// competition in the bands that it owns.
 class Worker {
  public:
-  Worker(Team& team, TaskQueue& tasks, const Search& search, const Plan& plan)
-      : team_(team), tasks_(tasks), search_(search), plan_(plan) {}
+  Worker(Team& team, TaskQueue& tasks, const Search& search, const Plan& plan, int all_threads)
+      : team_(team), tasks_(tasks), search_(search), plan_(plan), all_threads_(all_threads) {}
 
   void handle(Message message) {
     const auto index = static_cast<int>(message.about);
@@ -135,10 +135,12 @@ class Worker {
   }
 
   void do_tile(const Plan::Tile& tile, const Hand& hand) {
+    const Stopwatch stopwatch;
     const TileResult result = hand.reader ? search_.slide.search(tile.index, *hand.reader)
                                           : decode(search_.store->load(tile.index));
+    const bool keeps = hand.reader && is_worth_keeping(result, stopwatch.seconds() / all_threads_);
     team_.send(0, kFinishedTile, static_cast<std::int64_t>(tile.index),
-               pack(result.area, hand.reader ? encode(result) : Bytes()));
+               pack(result.area, keeps ? encode(result) : Bytes()));
 
     std::vector<Candidates> lists(tile.end_band - tile.first_band);
     for (const Candidate& one : result.candidates) {
@@ -202,6 +204,7 @@ class Worker {
   TaskQueue& tasks_;
   const Search& search_;
   const Plan& plan_;
+  int all_threads_;
   std::map<int, OwnBand> bands_;
   /// The bands that have been called or are done, but not both.
   std::set<int> half_due_;
@@ -319,12 +322,13 @@ Found search_together(Team& team, const Search& search) {
   std::vector<Plan::Tile> tiles;
   tiles.reserve(search.tiles.size());
   for (const std::size_t tile : search.tiles) tiles.push_back({tile, search.slide.work_of(tile)});
-  const Plan plan(search.detector, std::move(tiles),
-                  unpack<int>(team.broadcast(pack(std::reduce(threads.begin(), threads.end())))));
+  const int all_threads =
+      unpack<int>(team.broadcast(pack(std::reduce(threads.begin(), threads.end()))));
+  const Plan plan(search.detector, std::move(tiles), all_threads);
 
   const double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
   TaskQueue tasks;
-  Worker worker(team, tasks, search, plan);
+  Worker worker(team, tasks, search, plan, all_threads);
   std::optional<Leader> leader;
   if (team.leads()) leader.emplace(team, tasks, search, plan, std::move(threads));
   tasks.serve(team, own_threads, [&](Message message) {

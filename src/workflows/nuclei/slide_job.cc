@@ -98,13 +98,17 @@ Found search_alone(const Search& search) {
   });
   Progress progress(search.context, "nuclei", search.tiles.size());
   Found found;
+  const int threads = thread_count(search.context);
   in_order(
-      search.tiles, thread_count(search.context),
+      search.tiles, threads,
       [&](std::size_t tile) {
         throw_if_cancelled(search.context);
         if (search.is_kept(tile)) return decode(search.store->load(tile));
+        const Stopwatch stopwatch;
         TileResult result = search.slide.search(tile, *reader);
-        if (search.store != nullptr) search.store->save(tile, encode(result));
+        if (search.store != nullptr && is_worth_keeping(result, stopwatch.seconds() / threads)) {
+          search.store->save(tile, encode(result));
+        }
         return result;
       },
       [&](std::size_t tile, TileResult result) {
@@ -150,7 +154,8 @@ SlideReport run(cluster::Team& team, const NucleiFiles& files, const NucleiOptio
     lighting = sample_lighting(overview);
     lighting.require_brightfield(slide.path.string(), report.mpp * overview.downsample());
   }
-  detector.set_gain(unpack<double>(team.broadcast(pack(team.leads() ? lighting.gain() : 1.0))));
+  const auto gain = unpack<double>(team.broadcast(pack(team.leads() ? gain_of(slide) : 1.0)));
+  detector.set_gain(gain);
   CellMask region = region_mask(frame, [&](const Rectangle& part) { return sink.wants(part); });
   // Without a level that is much smaller, an overview would mean decoding the slide twice.
   CellMask tissue = overview.level().downsample >= 3 * layer.level().downsample
@@ -198,7 +203,7 @@ SlideReport run(cluster::Team& team, const NucleiFiles& files, const NucleiOptio
   if (report.tissue_area == 0) {
     report.warnings.emplace_back("no tissue was found");
   } else {
-    std::ranges::move(lighting.warnings(report.summary.nuclei),
+    std::ranges::move(lighting.warnings(report.summary.nuclei, gain),
                       std::back_inserter(report.warnings));
   }
   report.seconds = stopwatch.seconds();

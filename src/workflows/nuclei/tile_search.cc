@@ -17,6 +17,10 @@ constexpr int kAreaStep = 16;
 /// be decoded at half scale.
 constexpr double kCoarser = 1.1;
 
+/// Three times what the default preset finds in a crowded tile.
+constexpr double kBytesAlwaysKept = 256 << 10;
+constexpr double kDiskBytesPerSecond = 1e9;
+
 Detector on_parts(const Detector& detector) {
   return detector.grid().side() % kPartSide == 0 ? detector.with_tile_size(kPartSide) : detector;
 }
@@ -50,6 +54,11 @@ TileResult decode(std::span<const std::byte> bytes) {
   result.candidates = std::move(*candidates);
   std::memcpy(&result.area, bytes.last(sizeof result.area).data(), sizeof result.area);
   return result;
+}
+
+bool is_worth_keeping(const TileResult& result, double seconds) {
+  const auto bytes = static_cast<double>(std::span(result.candidates).size_bytes());
+  return bytes <= std::max(kBytesAlwaysKept, kDiskBytesPerSecond * seconds);
 }
 
 slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame) {

@@ -25,6 +25,10 @@ struct TileResult {
 std::vector<std::byte> encode(const TileResult& result);
 TileResult decode(std::span<const std::byte> bytes);
 
+/// False for a large result that the job makes faster than a disk would take it. `seconds` is the
+/// time of its search, over the number of tiles that are searched at once.
+bool is_worth_keeping(const TileResult& result, double seconds);
+
 /// The layer that nuclei are found in.
 slide::Layer detection_layer(const slide::Slide& slide, const Frame& frame);
 
