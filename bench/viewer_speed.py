@@ -3,7 +3,7 @@
 bench/viewer_speed.py [--folder DIR]
 
 Both slides have 500 nuclei a megapixel, so that a viewport holds as many in each. Their files take
-3 GB; with --folder they are kept for the next run. Exits with 1 if a goal is missed.
+2 GB; with --folder they are kept for the next run. Exits with 1 if a goal is missed.
 """
 
 import argparse
@@ -47,6 +47,7 @@ class Case:
         self.address = self.server.stdout.readline().decode().strip()
         self.times = {"start": [time.perf_counter() - start]}
         self.opener = build_opener(ProxyHandler({}))
+        self.ask("reading the nuclei, once", "statistics", {})
 
     def ask(self, label: str, route: str, parameters: dict[str, object]) -> None:
         start = time.perf_counter()
@@ -69,7 +70,6 @@ class Case:
         region = json.dumps({"type": "Polygon", "coordinates": [corners]})
         top = math.ceil(math.log2(self.side / 512))
         self.ask("the overview", "tile", {"level": top, "column": 0, "row": 0})
-        self.ask("the first statistics", "statistics", {})
         for _ in range(3):
             self.ask("a region's statistics", "statistics", {"grade-region": region})
             self.ask("the map", "map", {"above": 75})
@@ -103,9 +103,9 @@ def main() -> None:
         f"{label}, ms": [1000 * statistics.median(case.times[label]) for case in cases]
         for label in cases[0].times
     } | {"peak memory, MB": megabytes}
-    print(f"{'nuclei':28}" + "".join(f"{count:12,}" for count in COUNTS))
+    print(f"{'nuclei':30}" + "".join(f"{count:12,}" for count in COUNTS))
     for label, values in rows.items():
-        print(f"{label:28}" + "".join(f"{value:12.1f}" for value in values))
+        print(f"{label:30}" + "".join(f"{value:12.1f}" for value in values))
     few, many = rows["a viewport's nuclei, ms"]
     print(f"A viewport takes {many / few:.2f} times as long.")
     if many / few > MOST_RATIO or megabytes[1] > MOST_MEGABYTES:

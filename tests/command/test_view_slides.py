@@ -72,20 +72,26 @@ def test_a_pyramid_alone(scene, tmp_path):
         assert viewer.post("statistics").status == 404
 
 
-def test_a_viewport_gets_the_nuclei_that_reach_into_it(viewer, scene):
-    rows = scene[1]
-    x, y, a, b, angle, _ = rows.T
-    reach_x = np.hypot(a * np.cos(angle), b * np.sin(angle))
-    reach_y = np.hypot(a * np.sin(angle), b * np.cos(angle))
+def test_viewports_of_a_large_result(scene, tmp_path):
     random = np.random.default_rng(2)
-    for left, top, width, height in random.integers(
-        [-50, -50, 1, 1], [1200, 700, 500, 500], (20, 4)
-    ):
-        found = viewer.ask("nuclei", x=left, y=top, width=width, height=height)["ellipses"]
-        across = (x + reach_x > left) & (x - reach_x < left + width)
-        expected = rows[across & (y + reach_y > top) & (y - reach_y < top + height)]
-        expected = (expected - [left, top, 0, 0, 0, 0]).astype(np.float32)
-        assert sorted(found.tolist()) == sorted(expected.tolist())
+    rows = random.uniform([0, 0, 2, 1, 0, 5], [WIDTH, HEIGHT, 9, 2, 3, 99], (200_001, 6)).round(2)
+    rows = rows[rows[:, 1].argsort()]
+    result = shutil.copy(scene[0], tmp_path)
+    with closing(sqlite3.connect(result)) as database, database:
+        database.execute("DELETE FROM nuclei")
+        insert = "INSERT INTO nuclei VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, 0, 0)"
+        database.executemany(insert, rows.tolist())
+    x, y, reach = np.rint(100 * rows[:, :3].T)
+    with Viewer(result) as viewer:
+        for left, top, width, height in random.integers(
+            [-9, -9, 1, 1], [1200, 700, 99, 99], (20, 4)
+        ):
+            found = viewer.ask("nuclei", x=left, y=top, width=width, height=height)["ellipses"]
+            across = (x + reach >= 100 * left) & (x - reach < 100 * (left + width))
+            down = (y + reach >= 100 * top) & (y - reach < 100 * (top + height))
+            expected = rows[across & down] - [left, top, 0, 0, 0, 0]
+            np.testing.assert_allclose(found, expected, atol=1e-4)
+        assert "zoom in" in viewer.refusal("nuclei", x=0, y=0, width=WIDTH, height=HEIGHT)
 
 
 def test_a_nucleus_is_picked_by_a_pixel(viewer, scene):

@@ -1,41 +1,55 @@
-// What the statistics and the maps need of every nucleus, in 16 bytes of memory each, so that they
-// can follow a slider.
+// Every nucleus in 28 bytes of memory, so that statistics and maps can follow a slider. Viewports
+// come from here too: the file's rows run across the whole slide, so its index would read more
+// pages for one viewport the wider the slide is.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <filesystem>
+#include <limits>
+#include <vector>
 
 #include "io/nuclei/fields.h"
 #include "smalti/context.h"
 
 namespace smalti::view {
 
+/// It gives nuclei as rounded() does, but without their haematoxylin and score.
 class NucleiSurvey {
  public:
   NucleiSurvey(const std::filesystem::path& result, const Context& context);
 
-  /// Calls visit(nucleus) for each. Only the centre, the area and the eccentricity are set, as
-  /// rounded() gives them.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const Entry& entry : entries_) {
-      visit(Nucleus{.x = 1.0 * entry.x / kPixelScale,
-                    .y = 1.0 * entry.y / kPixelScale,
-                    .area = 1.0 * entry.area / kAreaScale,
-                    .eccentricity = 1.0 * entry.eccentricity / kFineScale});
+    for (const Band& band : bands_) {
+      for (const Entry& entry : band.entries) visit(entry.nucleus());
     }
   }
 
+  /// In order, up to `most` of those that would reach into the pixels if they were squares of
+  /// their major axes.
+  std::vector<Nucleus> near(const Rectangle& pixels, std::size_t most) const;
+
  private:
+  /// In the parts that files keep.
   struct Entry {
-    std::int32_t x;
-    std::int32_t y;
-    std::int32_t area;
-    std::int32_t eccentricity;
+    std::int32_t x, y, major, minor, angle, area, eccentricity;
+
+    Nucleus nucleus() const {
+      return {1.0 * x / kPixelScale,          1.0 * y / kPixelScale,    1.0 * major / kPixelScale,
+              1.0 * minor / kPixelScale,      1.0 * angle / kFineScale, 1.0 * area / kAreaScale,
+              1.0 * eccentricity / kFineScale};
+    }
+    std::int64_t reach() const { return std::max(major, minor); }
   };
 
-  std::deque<Entry> entries_;
+  /// Rows that follow each other, which a result has from top to bottom.
+  struct Band {
+    std::vector<Entry> entries;
+    std::int64_t top = std::numeric_limits<std::int64_t>::max();
+    std::int64_t bottom = std::numeric_limits<std::int64_t>::min();
+  };
+
+  std::vector<Band> bands_;
 };
 
 }  // namespace smalti::view

@@ -76,7 +76,10 @@ class ResultRoutes {
     constexpr int kMost = 2 * slide::kMostSlideSide;
     const Rectangle box{request.integer("x", -kMost, kMost), request.integer("y", -kMost, kMost),
                         request.integer("width", 1, kMost), request.integer("height", 1, kMost)};
-    const std::vector<Nucleus> found = near(box);
+    const std::vector<Nucleus> found = survey().near(box, kMostInView + 1);
+    if (found.size() > kMostInView) {
+      throw InputError(fmt::format("over {} nuclei lie in that box: zoom in", kMostInView));
+    }
     std::vector<float> rows;
     rows.reserve(6 * found.size());
     for (const Nucleus& n : found) {
@@ -96,7 +99,8 @@ class ResultRoutes {
     const int y = request.integer("y", 0, source().height - 1);
     Json fields;
     double least = 1.5;
-    for (const Nucleus& n : near({x - 1, y - 1, 3, 3})) {
+    const std::lock_guard lock(reader_mutex_);
+    for (const Nucleus& n : reader_.read_near({x - 1, y - 1, 3, 3}, kMostInView)) {
       const double level = EllipsePixels(n).level(x, y);
       if (level >= least) continue;
       least = level;
@@ -173,15 +177,6 @@ class ResultRoutes {
       writer->write(batch);
     }
     writer->finish();
-  }
-
-  std::vector<Nucleus> near(const Rectangle& box) {
-    const std::lock_guard lock(reader_mutex_);
-    std::vector<Nucleus> found = reader_.read_near(box, kMostInView + 1);
-    if (found.size() > kMostInView) {
-      throw InputError(fmt::format("over {} nuclei lie in that box: zoom in", kMostInView));
-    }
-    return found;
   }
 
   const NucleiSurvey& survey() {
