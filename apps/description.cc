@@ -13,9 +13,12 @@ constexpr int kFormatVersion = 1;
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-/// A choice's placeholder lists them, between bars.
+/// A choice's placeholder lists them, between bars. Capitals stand for values, as in N|XxYxZ.
 Json choices_of(const Option& option) {
   Json choices = Json::array();
+  if (std::ranges::any_of(option.placeholder, [](char c) { return c >= 'A' && c <= 'Z'; })) {
+    return choices;
+  }
   std::istringstream names(option.placeholder);
   for (std::string name; std::getline(names, name, '|');) choices.push_back(name);
   return choices.size() > 1 ? choices : Json::array();

@@ -16,11 +16,11 @@ struct FileSetter {
 /// For an option that is not marked.
 FileRole role_by_wording(const Option& option) {
   const std::string& hint = option.placeholder;
-  if (hint != "FILE" && hint != "DIR" && hint != "GEOJSON" && hint != "PNG" && hint != "CSV") {
+  if (hint != "FILE" && hint != "DIR" && hint != "GEOJSON" && hint != "PNG") {
     return option.name == "output" ? FileRole::kOutput : FileRole::kNone;
   }
   const bool written = option.name == "output" || option.name == "overlay" || hint == "PNG" ||
-                       option.help.starts_with("Also write");
+                       option.help.starts_with("Also ");
   return written ? FileRole::kOutput : FileRole::kInput;
 }
 
