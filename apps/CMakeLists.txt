@@ -5,9 +5,9 @@ else()
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
 
-  smalti_library(command SOURCES command.cc description.cc progress_bar.cc
+  smalti_library(command SOURCES command.cc description.cc progress_bar.cc recorder.cc
     PUBLIC smalti_core nlohmann_json::nlohmann_json
-    PRIVATE CLI11::CLI11)
+    PRIVATE smalti_record CLI11::CLI11)
   target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(smalti_command PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 endif()
@@ -39,6 +39,7 @@ endfunction()
 
 smalti_subcommand(demo demo.cc smalti_demo)
 smalti_subcommand(devices devices.cc smalti_gpu)
+add_subdirectory(batch)
 add_subdirectory(depth)
 add_subdirectory(nuclei)
 add_subdirectory(saliency)

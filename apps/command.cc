@@ -13,6 +13,7 @@
 #include "core/option_types.h"
 #include "description.h"
 #include "progress_bar.h"
+#include "recorder.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -93,9 +94,11 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
   Context context;
   bool json = false;
   bool quiet = false;
+  bool record = false;
   std::string help;
   CLI::App app(purpose, name);
   try {
+    Recorder recorder(*this, context);
     for (const Operand& operand : operands) {
       const auto add = [&](auto value) {
         return app.add_option(operand.name, value.get(), operand.help);
@@ -104,13 +107,22 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     }
     for (const OptionTable& table : options) {
       for (const Option& option : table) {
-        add_option(app, option, std::ranges::count(required, option.name) > 0);
+        Option noted = option;
+        noted.set = [&](std::string_view value) {
+          option.set(value);
+          recorder.note(option, value);
+        };
+        add_option(app, noted, std::ranges::count(required, option.name) > 0);
       }
     }
     OptionTable shared = option_table(context);
     std::erase_if(shared, [&](const Option& option) {
       return !takes_device && option.name.starts_with("device");
     });
+    if (recorder.has_outputs()) {
+      shared.push_back(
+          flag_option("record", "Record in each output, or beside it, how it was made", record));
+    }
     shared.push_back(flag_option("json", "Print the summary as JSON", json));
     shared.push_back(
         flag_option("quiet", "Print no progress and no summary, only warnings and errors", quiet));
@@ -136,6 +148,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
     };
     company != nullptr ? company->join(parse, context) : parse();
     if (!help.empty()) return speaks() && std::fputs(help.c_str(), stdout) < 0 ? kFailure : 0;
+    if (record) recorder.start();
 
     Summary summary;
     {

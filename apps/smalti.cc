@@ -32,6 +32,8 @@ constexpr Entry kCommands[] = {
     {"score depth", "Compare depth with the truth"},
     {"score nuclei", "Compare detected nuclei with a label image"},
     {"view", "Show a slide and its nuclei, saliency, volumes or depth in the browser"},
+    {"batch", "Run a saved list of jobs, with globs, sweeps and scores"},
+    {"record", "Show how a result was made"},
     {"devices", "List the processor and the GPUs"},
     {"demo", "Run every method on generated samples"},
 };

@@ -5,7 +5,7 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 smalti_library(files
   SOURCES file_writer.cc number_pattern.cc output_file.cc packet.cc source_file.cc work_files.cc
   PUBLIC smalti_core)
-smalti_library(csv SOURCES csv_table.cc PUBLIC smalti_core PRIVATE smalti_nuclei_io)
+smalti_library(csv SOURCES csv_table.cc text_file.cc PUBLIC smalti_core PRIVATE ZLIB::ZLIB)
 smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
@@ -18,6 +18,7 @@ target_link_libraries(smalti_jpeg2000 INTERFACE PkgConfig::openjpeg)
 smalti_add_folder(dicom)
 smalti_add_folder(nuclei)
 smalti_add_folder(photo)
+smalti_add_folder(record)
 smalti_add_folder(slide)
 smalti_add_folder(video)
 smalti_add_folder(volume)

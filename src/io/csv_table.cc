@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cmath>
 #include <utility>
 
-#include "io/nuclei/text_file.h"
+#include "io/text_file.h"
 
 namespace smalti {
 namespace {
@@ -56,6 +58,28 @@ bool CsvTable::next() {
     return true;
   }
   return false;
+}
+
+double CsvTable::number(std::size_t name) {
+  std::string digits = text(name);
+  // One file has one decimal mark: beside the other, it would be separating thousands.
+  points_ = points_ || digits.find('.') != std::string::npos;
+  commas_ = commas_ || digits.find(',') != std::string::npos;
+  if (points_ && commas_) {
+    fail(
+        fmt::format("{} is '{}', and the file's numbers have both points and commas; save them "
+                    "without separators of thousands",
+                    names_[name], digits));
+  }
+  std::ranges::replace(digits, ',', '.');
+  const char* const end = digits.data() + digits.size();
+  double value = 0;
+  const auto [stop, error] =
+      std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) {
+    fail(fmt::format("{} is '{}', which is not a number", names_[name], text(name)));
+  }
+  return value;
 }
 
 void CsvTable::fail(std::string_view cause) const {

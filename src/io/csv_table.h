@@ -21,6 +21,9 @@ class CsvTable {
   /// By the place of its column among the names.
   const std::string& text(std::size_t name) const { return cells_[columns_[name]]; }
 
+  /// The same as a number, which may have a decimal comma.
+  double number(std::size_t name);
+
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
@@ -37,6 +40,8 @@ class CsvTable {
   std::vector<std::size_t> columns_;
   std::size_t width_ = 0;
   bool in_quotes_ = false;
+  bool points_ = false;
+  bool commas_ = false;
 };
 
 }  // namespace smalti

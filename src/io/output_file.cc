@@ -21,6 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kExists = "it exists already; use --force to replace it";
+constexpr std::string_view kRecordEnding = ".smalti.json";
+
+std::function<OutputRecorder(const std::vector<fs::path>&)> make_recorder;
 
 [[noreturn]] void refuse(const fs::path& output, std::string_view cause) {
   throw InputError(fmt::format("cannot write {}: {}", output.string(), cause));
@@ -45,9 +48,24 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of(const fs::pat
   return {{status.st_dev, status.st_ino}};
 }
 
+// A file system that writes lazily reports a full disk only here.
+void flush(const fs::path& staged, const fs::path& given) {
+  const File file(std::fopen(staged.c_str(), "re"));
+  if (!file || fsync(fileno(file.get())) != 0) fail_to_write(given, errno);
+}
+
 }  // namespace
 
+fs::path record_beside(const fs::path& output) { return fs::path(output) += kRecordEnding; }
+
+bool is_record_name(const fs::path& path) { return path.native().ends_with(kRecordEnding); }
+
+void record_outputs_with(std::function<OutputRecorder(const std::vector<fs::path>&)> make) {
+  make_recorder = std::move(make);
+}
+
 OutputFiles::OutputFiles(bool force, const std::vector<fs::path>& inputs) : force_(force) {
+  if (make_recorder) recorder_ = make_recorder(inputs);
   for (const fs::path& input : inputs) {
     if (const auto identity = identity_of(input)) inputs_.emplace(*identity, input);
   }
@@ -148,11 +166,17 @@ void OutputFiles::commit(std::span<const fs::path> outputs) {
 }
 
 void OutputFiles::move_into_place(const Outputs& outputs) const {
-  // A file system that writes lazily reports a full disk only here.
+  std::set<fs::path> recorded_beside;
   for (const auto& [destination, output] : outputs) {
     if (output.staged.empty()) continue;
-    const File file(std::fopen(output.staged.c_str(), "re"));
-    if (!file || fsync(fileno(file.get())) != 0) fail_to_write(output.given, errno);
+    const std::string record = recorder_ ? recorder_(output.staged, output.given) : "";
+    flush(output.staged, output.given);
+    if (record.empty()) continue;
+    FileWriter file(record_beside(output.staged));
+    file.write(record.data(), record.size());
+    file.close();
+    flush(record_beside(output.staged), record_beside(output.given));
+    recorded_beside.insert(destination);
   }
 
   // Names are claimed by exclusive creation, which works everywhere. NFS cannot rename without
@@ -169,10 +193,18 @@ void OutputFiles::move_into_place(const Outputs& outputs) const {
     }
     for (const auto& [destination, output] : outputs) {
       if (output.staged.empty()) continue;
+      // The old record goes first and the new one comes last, so none is ever beside another's
+      // file.
+      const fs::path record = record_beside(destination);
+      unlink(record.c_str());
       if (std::rename(output.staged.c_str(), destination.c_str()) != 0) {
         fail_to_write(output.given, errno);
       }
       claimed.erase(destination);
+      if (recorded_beside.contains(destination) &&
+          std::rename(record_beside(output.staged).c_str(), record.c_str()) != 0) {
+        fail_to_write(record_beside(output.given), errno);
+      }
     }
   } catch (...) {
     for (const fs::path& path : claimed) unlink(path.c_str());

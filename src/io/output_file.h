@@ -3,16 +3,32 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "io/work_files.h"
 
 namespace smalti {
+
+/// Where an output's record lies if its format has no room for it. Writing the output removes it.
+std::filesystem::path record_beside(const std::filesystem::path& output);
+bool is_record_name(const std::filesystem::path& path);
+
+/// Is given each output once it is whole, on any thread, and may rewrite the staged file. Returns
+/// the text to put beside it, if any.
+using OutputRecorder = std::function<std::string(const std::filesystem::path& staged,
+                                                 const std::filesystem::path& output)>;
+
+/// For programs, not libraries, and while no job runs: every later OutputFiles of the process calls
+/// `make` with its inputs.
+void record_outputs_with(
+    std::function<OutputRecorder(const std::vector<std::filesystem::path>& inputs)> make);
 
 /// The files that one job writes: declare() each before the work starts, write each to the path
 /// that stage() gives, then commit(). Any thread may call any of the three, and none takes longer
@@ -65,6 +81,7 @@ class OutputFiles {
   void move_into_place(const Outputs& outputs) const;
 
   bool force_;
+  OutputRecorder recorder_;
   std::map<FileIdentity, std::filesystem::path> inputs_;
   Outputs outputs_;
   std::set<std::filesystem::path> writable_folders_;

@@ -7,7 +7,7 @@
 
 #include "core/execution.h"
 #include "generated_tissue.h"
-#include "io/nuclei/text_file.h"
+#include "io/text_file.h"
 #include "loopback.h"
 #include "methods/nuclei/competition.h"
 #include "slide_writer.h"

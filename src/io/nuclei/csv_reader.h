@@ -1,7 +1,4 @@
-// Tables as Smalti, scripts and spreadsheets save them. Columns are found by name, in any order and
-// case. They may be separated by commas, semicolons or tabs, and numbers may have decimal commas.
-// Blank rows, and rows above the header, are skipped. What cannot be read throws InputError, which
-// names the file and the line.
+// Nuclei and pixel sizes from tables, as io/csv_table.h reads them.
 #pragma once
 
 #include <filesystem>

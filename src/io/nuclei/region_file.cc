@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "io/nuclei/region.h"
-#include "io/nuclei/text_file.h"
+#include "io/text_file.h"
 
 namespace smalti {
 namespace {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 
+#include "io/output_file.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 
@@ -25,7 +26,7 @@ PhotoFolder::PhotoFolder(const fs::path& folder) {
   try {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const fs::path& path = entry.path();
-      if (path.filename().native().starts_with('.')) continue;
+      if (path.filename().native().starts_with('.') || is_record_name(path)) continue;
       // A camera's raw file starts like a TIFF, but would be read as its thumbnail.
       const auto format =
           path.has_extension() ? photo_format_by_name(path) : photo_format_by_content(path);

@@ -7,6 +7,7 @@
 #include <set>
 #include <system_error>
 
+#include "io/output_file.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 
@@ -46,7 +47,7 @@ std::vector<Still> list_folder(const fs::path& folder, std::vector<std::string>&
   });
   std::vector<Still> stills;
   for (const std::string& name : names) {
-    if (name.starts_with('.')) continue;
+    if (name.starts_with('.') || is_record_name(name)) continue;
     if (photo_format_by_name(name)) {
       stills.push_back({folder / name});
     } else {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "io/nuclei/text_file.h"
+#include "io/text_file.h"
 #include "methods/nuclei/scores/ellipse_pixels.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"

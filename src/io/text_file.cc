@@ -1,4 +1,4 @@
-#include "io/nuclei/text_file.h"
+#include "io/text_file.h"
 
 #include <fmt/format.h>
 #include <zlib.h>

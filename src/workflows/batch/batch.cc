@@ -1,0 +1,217 @@
+#include "workflows/batch/batch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/execution.h"
+#include "core/option_types.h"
+#include "io/output_file.h"
+#include "smalti/error.h"
+#include "workflows/batch/journal.h"
+#include "workflows/batch/table.h"
+
+namespace smalti::batch {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A command's stderr in one line, without its name.
+std::string message_of(const Finished& finished, const Program& program) {
+  const std::string own = fmt::format("smalti {}: ", program.command);
+  std::string message;
+  std::istringstream lines(finished.errors);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(own)) line.erase(0, own.size());
+    if (!line.empty()) message += (message.empty() ? "" : " | ") + line;
+  }
+  const bool explained = finished.errors.find(own) != std::string::npos;
+  if (finished.ending.empty() || explained) return message;
+  return fmt::format("{}{}it ended with {}", message, message.empty() ? "" : " | ",
+                     finished.ending);
+}
+
+class Runner {
+ public:
+  Runner(const fs::path& job_file, const Plan& plan, const BatchOptions& options,
+         const Context& context)
+      : plan_(plan),
+        options_(options),
+        context_(context),
+        journal_(job_file, !options.dry_run, context),
+        outcomes_(plan.jobs.size()),
+        report_{.jobs = static_cast<int>(plan.jobs.size()), .results = plan.results} {}
+
+  BatchReport run() {
+    may_replace({plan_.results});
+    Progress progress(context_, "jobs", plan_.jobs.size());
+    // Earlier results first, so that the CSV of an interrupted run has them all.
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+      throw_if_cancelled(context_);
+      if (do_job(plan_.jobs[i], outcomes_[i], false)) ++report_.skipped;
+    }
+    progress.advance(report_.skipped);
+    write_results();
+    try {
+      for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+        if (outcomes_[i].status == Status::kDone) continue;
+        attempt(plan_.jobs[i], outcomes_[i]);
+        // At most a twentieth of the time goes to the CSV.
+        if (since_written_.seconds() > 20 * writing_seconds_) write_results();
+        progress.advance();
+      }
+    } catch (const Cancelled&) {
+      write_results();
+      throw;
+    }
+    write_results();
+    return report_;
+  }
+
+ private:
+  void attempt(const Job& job, Outcome& outcome) {
+    const std::string label = fmt::format(
+        "job {}{}", job.name, job.call.operands.empty() ? "" : ", " + job.call.operands.front());
+    try {
+      do_job(job, outcome, true);
+      if (!outcome.message.empty()) report_.warnings.push_back(label + ": " + outcome.message);
+    } catch (const InputError& error) {
+      outcome.status = Status::kFailed;
+      outcome.message = error.what();
+      report_.failures.push_back(label + ": " + outcome.message);
+    }
+  }
+
+  /// Whether it is done and scored. Unless `starting`, it only looks at what was done earlier.
+  bool do_job(const Job& job, Outcome& outcome, bool starting) {
+    outcome = {};
+    const auto take = [&](const Call& call, bool is_score) {
+      const Cells* cells = result_of(call, starting);
+      if (cells == nullptr) return false;
+      for (const auto& [name, value] : *cells) {
+        if (name == "message") {
+          outcome.message += (outcome.message.empty() || value.empty() ? "" : " | ") + value;
+        } else if (name == "device") {
+          outcome.measured.emplace_back("ran_on", value);
+        } else if (name == "wall") {
+          if (!is_score) outcome.measured.emplace_back("seconds", value);
+        } else if (is_score || call.program->operands.size() > 1) {
+          outcome.scores.emplace_back("score." + name, value);
+        } else {
+          outcome.measured.emplace_back("result." + name, value);
+        }
+      }
+      return true;
+    };
+    if (!take(job.call, false) || (job.score && !take(*job.score, true))) return false;
+    outcome.status = Status::kDone;
+    return true;
+  }
+
+  /// Throws InputError if the call fails. Null if it has not been made.
+  const Cells* result_of(const Call& call, bool starting) {
+    const std::string key = journal_.key_of(call);
+    if (const Cells* cells = journal_.find_done(key); cells != nullptr || !starting) return cells;
+    const Words outputs = call.files(FileRole::kOutput);
+    const bool replacing = may_replace(outputs);
+    Words arguments = call.arguments();
+    if (options_.dry_run) {
+      arguments.insert(arguments.begin(), call.program->command);
+      report_.calls.push_back(arguments);
+      return nullptr;
+    }
+    arguments.insert(arguments.begin(), {call.program->path, "--json"});
+    if (!outputs.empty()) arguments.emplace_back("--record");
+    if (replacing && call.program->option("force") != nullptr) arguments.emplace_back("--force");
+    if (context_.threads > 0 && std::ranges::count(call.options, "threads", &Cell::first) == 0) {
+      arguments.push_back(fmt::format("--threads={}", context_.threads));
+    }
+    OutputFiles folders(false, {});
+    for (const std::string& output : outputs) {
+      folders.make_folder(fs::path(record::journal_name(output)).parent_path());
+    }
+    const Finished finished = run_process(arguments, context_, journal_.hand_over(call));
+    const std::string message = message_of(finished, *call.program);
+    if (!finished.ending.empty()) {
+      journal_.finish(key, call, nullptr);
+      throw InputError(message);
+    }
+    latest_ = cells_of_summary(finished.out);
+    latest_.insert(latest_.begin(),
+                   {{"wall", fmt::format("{:.3f}", finished.seconds)}, {"message", message}});
+    journal_.finish(key, call, &latest_);
+    return &latest_;
+  }
+
+  /// Whether there is anything to replace. Throws InputError if that needs --force.
+  bool may_replace(const Words& outputs) {
+    bool any = options_.force;
+    for (const std::string& output : options_.force ? Words() : outputs) {
+      for (const fs::path& file : record::files_named_by(output)) {
+        any = true;
+        if (journal_.made(file)) continue;
+        throw InputError(fmt::format(
+            "{} is in the way: this batch did not make it, or it has changed since; move it, or "
+            "use --force",
+            file.string()));
+      }
+    }
+    return any;
+  }
+
+  void write_results() {
+    const Stopwatch stopwatch;
+    const std::string text = results_csv(plan_.jobs, outcomes_);
+    const fs::path path = plan_.results;
+    if (options_.dry_run ||
+        record::checksum_of_file(path, {}) == record::checksum_of_bytes({text})) {
+      return;
+    }
+    OutputFiles files(may_replace({path}), {});
+    files.make_folder(path.parent_path());
+    files.declare(path);
+    FileWriter file(files.stage(path));
+    file.write(text.data(), text.size());
+    file.close();
+    journal_.will_make(path, text);
+    files.commit();
+    writing_seconds_ = stopwatch.seconds();
+    since_written_ = {};
+  }
+
+  using Cell = Cells::value_type;
+
+  const Plan& plan_;
+  const BatchOptions& options_;
+  const Context& context_;
+  Journal journal_;
+  std::vector<Outcome> outcomes_;
+  BatchReport report_;
+  Cells latest_;
+  Stopwatch since_written_;
+  double writing_seconds_ = 0;
+};
+
+}  // namespace
+
+OptionTable option_table(BatchOptions& options) {
+  return {
+      flag_option("force", "Also replace outputs that this batch did not make", options.force),
+      flag_option("dry-run", "List the commands that would run, and change nothing",
+                  options.dry_run),
+  };
+}
+
+BatchReport run_batch(const fs::path& job_file, const fs::path& programs,
+                      const BatchOptions& options, const Context& context) {
+  const Stopwatch stopwatch;
+  Programs commands(programs, context);
+  const Plan plan = make_plan(read_job_file(job_file), commands);
+  refuse_conflicts(plan);
+  BatchReport report = Runner(job_file, plan, options, context).run();
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+}  // namespace smalti::batch
