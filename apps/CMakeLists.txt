@@ -1,6 +1,6 @@
 get_property(lacks GLOBAL PROPERTY "SMALTI_LACKS_${CMAKE_CURRENT_SOURCE_DIR}")
 if(lacks)
-  smalti_stand_in(smalti_command "${lacks}")
+  smalti_stand_in(smalti_command "${lacks}" smalti_record)
 else()
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
