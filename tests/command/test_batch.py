@@ -116,6 +116,17 @@ def test_a_new_truth_is_scored_without_running_the_job(batch):
     assert (batch.folder / "out/a.png").stat().st_ino == made.st_ino
 
 
+def test_nuclei_are_scored_again_with_new_pixel_sizes(batch):
+    save(batch.folder / "labels/e\u0301.png", scene()[1].astype(np.uint16) * 300)
+    (batch.folder / "found.csv").write_text("x,y,semi_major,semi_minor,angle\n105,58,28,25,0\n")
+    text = '[[job]]\ncommand = "score nuclei"\ninput = "found.csv"\ntruth = "labels/\u00e9.png"'
+    assert batch.run(text) == (1, 0, 0)
+    assert "no pixel size" in batch.rows()[0]["message"]
+    (batch.folder / "mpp.csv").write_text("name;mpp\n\u00e9;0,25\n", encoding="utf-8")
+    assert batch.run() == (1, 0, 0)
+    assert (batch.rows()[0]["message"], batch.rows()[0]["score.f1"]) == ("", "1.0")
+
+
 def test_goes_on_past_a_failure_and_keeps_the_earlier_result(batch):
     batch.run(EACH)
     earlier = (batch.folder / "out/a.png").read_bytes()
@@ -175,6 +186,11 @@ def test_a_file_from_windows_is_the_same_batch(batch):
     batch.run(EACH)
     text = "\n\n" + EACH.replace("/", "\\").replace('"', "'")
     assert batch.run(text.replace("\n", "\r\n").encode("utf-8-sig")) == (0, 2, 0)
+
+
+def test_accents_match_however_they_are_encoded(batch):
+    (batch.folder / "in").rename(batch.folder / "e\u0301")
+    assert batch.run(EACH.replace("in/", "\u00e9/") + "guide = '\u00e9/a.png'") == (2, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,17 @@ std::vector<fs::path> input_files(const std::string& argument) {
   return record::files_named_by(record::without_choice(argument));
 }
 
+/// A call that writes tells the journal what else it has read. One that only scores does not, so
+/// these are the files that it may find by itself: a header's voxels, and a data set's pixel sizes.
+std::vector<fs::path> likely_companions(const fs::path& input) {
+  const fs::path folder = input.parent_path();
+  std::vector<fs::path> paths{folder / "mpp.csv", folder / "../mpp.csv"};
+  for (const char* extension : {".raw", ".raw.gz", ".zraw", ".img", ".img.gz"}) {
+    paths.push_back(fs::path(input).replace_extension(extension));
+  }
+  return paths;
+}
+
 }  // namespace
 
 Journal::Journal(const fs::path& job_file, bool writing, const Context& context)
@@ -81,6 +92,10 @@ std::string Journal::key_of(const Call& call) {
   for (const std::string& argument : sorted.files(FileRole::kInput)) {
     for (const fs::path& file : input_files(argument)) {
       facts.insert(facts.end(), {file.string(), checksums_.of(file)});
+    }
+    if (call.program->operands.size() < 2) continue;
+    for (const fs::path& file : likely_companions(record::journal_name(argument))) {
+      facts.push_back(checksums_.of(file));
     }
   }
   return record::checksum_of_bytes({record::encode_line(facts)});

@@ -139,7 +139,7 @@ class Expander {
       if (typed.size() > 1 && !program_->last_operand_repeats) {
         input_->place.fail(program_->command + " reads one input at a time");
       }
-      const std::string first = fill_path(typed[0], values, input_->place);
+      const std::string first = as_on_disk(fill_path(typed[0], values, input_->place));
       if (!matches_.contains(first)) {
         const bool wild = is_glob(first);
         if (wild) plan_.globs.insert(first);
@@ -162,7 +162,7 @@ class Expander {
     if (typed.find('*') != typed.npos) {
       place.fail("only a job's first input may have a *; name this file after it, as with {stem}");
     }
-    return fill_path(typed, values, place);
+    return as_on_disk(fill_path(typed, values, place));
   }
 
   void add_job(const Words& operands, const Cells& options, Placeholders values) {

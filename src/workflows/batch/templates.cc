@@ -1,17 +1,32 @@
 #include "workflows/batch/templates.h"
 
 #include <fmt/format.h>
+#include <glib.h>
 #include <glob.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 
 #include "io/output_file.h"
 #include "io/record/checksum.h"
 
 namespace smalti::batch {
+namespace {
 
 namespace fs = std::filesystem;
+
+Words find_matches(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+  Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::erase_if(paths, [](const std::string& path) { return is_record_name(path); });
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace
 
 std::string fill_path(std::string typed, const Placeholders& values, const Place& place) {
   if (typed.starts_with("\\\\") || typed.find(":\\") == 1 || typed.find(":/") == 1) {
@@ -46,6 +61,19 @@ std::string fill_path(std::string typed, const Placeholders& values, const Place
   return path;
 }
 
+std::string as_on_disk(const std::string& path) {
+  const auto finds = [](const std::string& one) {
+    std::error_code error;
+    return fs::exists(record::without_choice(one), error) || !find_matches(one).empty();
+  };
+  for (const GNormalizeMode mode : {G_NORMALIZE_NFC, G_NORMALIZE_NFD}) {
+    const std::unique_ptr<gchar, decltype(&g_free)> other(g_utf8_normalize(path.c_str(), -1, mode),
+                                                          g_free);
+    if (other && path != other.get() && !finds(path) && finds(other.get())) return other.get();
+  }
+  return path;
+}
+
 std::string stem_of(const std::string& path) {
   const fs::path found = record::without_choice(path);
   const fs::path name = fs::path(record::journal_name(found)).filename();
@@ -69,13 +97,8 @@ bool is_glob(const std::string& path) {
 
 Words glob_matches(const std::string& pattern, const Place& place) {
   if (pattern.find("**") != pattern.npos) place.fail("write */ for each level of folders, not **");
-  glob_t found{};
-  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-  Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  std::erase_if(paths, [](const std::string& path) { return is_record_name(path); });
+  Words paths = find_matches(pattern);
   if (paths.empty()) place.fail(fmt::format("nothing matches {}", pattern));
-  std::ranges::sort(paths);
   return paths;
 }
 

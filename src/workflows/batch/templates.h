@@ -14,6 +14,10 @@ using Placeholders = std::map<std::string, std::string>;
 /// stand for braces. Fails at `place`.
 std::string fill_path(std::string typed, const Placeholders& values, const Place& place);
 
+/// The path or glob as it is, unless it finds something only with its accents encoded the other
+/// way, as they are in names from macOS.
+std::string as_on_disk(const std::string& path);
+
 /// The name without its extension, or without two if the last is .gz. A folder keeps its whole
 /// name.
 std::string stem_of(const std::string& path);

@@ -79,8 +79,15 @@ void find_pixel_sizes(std::vector<Pair>& pairs, std::optional<double> given) {
     std::error_code ignored;
     if (!given && sizes.empty() && fs::exists(table, ignored)) sizes = read_pixel_sizes_csv(table);
   }
+  // macOS encodes accents in file names unlike those that are typed.
+  std::map<std::string, double> folded;
+  for (const auto& [name, size] : sizes) folded.emplace(folded_name(name), size);
   for (Pair& pair : pairs) {
     if (given) pair.pixel = {*given};
+    for (const fs::path& name : {pair.truth.stem(), pair.truth.filename()}) {
+      const auto found = folded.find(folded_name(name));
+      if (found != folded.end()) pair.pixel = {found->second};
+    }
     for (const fs::path& name : {pair.truth.stem(), pair.truth.filename()}) {
       if (const auto found = sizes.find(name); found != sizes.end()) pair.pixel = {found->second};
     }
