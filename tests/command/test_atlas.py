@@ -230,6 +230,8 @@ def test_a_second_contrast_tells_what_the_first_cannot(study):
     study.atlas = study.folder / "prepared"
     study.run(second, "--search", 3)
     assert study.error() < 0.9 * alone
+    cells = summary("atlas", "evaluate", study.atlas, "--targets", 1, "--search", 1)["cells"]
+    assert cells[-1]["scores"]["mae"]["mean"] < cells[-2]["scores"]["mae"]["mean"]
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

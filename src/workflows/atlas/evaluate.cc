@@ -175,7 +175,8 @@ class Study {
                    std::span<const Subject> voters, const Truth& truth) {
     std::vector<std::size_t> sizes(counts_.begin(), counts_.end());
     for (std::size_t& size : sizes) size = std::min(size, voters.size());
-    const SynthesisInput all = gather_votes(target, voters, 1, study_.aligned);
+    SynthesisInput all = gather_votes(target, voters, 1, study_.aligned);
+    all.more_contrasts.clear();  // The plain mean has no use for them.
     std::size_t row = 0;
     const auto take = [&](const SynthesisResult& result) {
       record(report_.cells[row++ * (1 + searches_.size()) + column],

@@ -22,6 +22,8 @@ constexpr double kTurn = 0.4;  // Radians between starts.
 constexpr double kOverturnedGain = 1.3;
 /// The share of the best merit at which the headers' alignment is believed.
 constexpr double kHeadersShare = 0.95;
+/// The same for scans on one grid, which somebody has most likely aligned already.
+constexpr double kOneGridShare = 0.8;
 constexpr int kThinSlab = 5;  // Slices.
 
 Affine turn(const Shape& shape, int axis, double angle) {
@@ -88,6 +90,10 @@ class Search {
     const Fit overturned = best_from(overturned_starts(fixed_.shape, shape_), 3);
     const Fit& best = merit(overturned) > kOverturnedGain * merit(upright) ? overturned : upright;
     return improved(best, kFine, 15);
+  }
+
+  Fit fit_near(const Affine& start) const {
+    return improved(improved({start}, kMiddle, 11), kFine, 15);
   }
 
   Fit headers() const { return descended({}, kFine, false, 0); }
@@ -180,10 +186,11 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
   return search.finished(std::move(result), model);
 }
 
-Registration RegistrationTarget::adopt(const Volume& moving, const Mask& moving_mask,
-                                       const Affine& map, Model model) const {
+Registration RegistrationTarget::refine(const Volume& moving, const Mask& moving_mask,
+                                        const Affine& start, Model model) const {
   const Search search(*fixed_, moving, moving_mask);
-  return search.blank() ? nothing_to_align() : search.finished(search.result(map), model);
+  if (search.blank()) return nothing_to_align();
+  return search.finished(search.result(search.fit_near(start).map), model);
 }
 
 Volume laid(const Volume& moving, const Grid& onto, const Registration& fit,
@@ -197,8 +204,8 @@ Registration align_contrasts(const Volume& source, const Mask& source_mask, cons
   const Search search(fixed, output, head_mask(output));
   if (search.blank()) return nothing_to_align();
   const Fit best = search.best_fit();
-  return search.result(merit(search.headers()) >= kHeadersShare * merit(best) ? Affine()
-                                                                              : best.map);
+  const double share = same_grid(source.grid, output.grid) ? kOneGridShare : kHeadersShare;
+  return search.result(merit(search.headers()) >= share * merit(best) ? Affine() : best.map);
 }
 
 }  // namespace smalti

@@ -54,9 +54,9 @@ class RegistrationTarget {
   /// The headers may be unrelated. Several threads may call this at once.
   Registration align(const Volume& moving, const Mask& moving_mask, Model model) const;
 
-  /// The same without a search, for a scan whose affine map is known already.
-  Registration adopt(const Volume& moving, const Mask& moving_mask, const Affine& map,
-                     Model model) const;
+  /// The same without a search, for a scan whose affine map is nearly known.
+  Registration refine(const Volume& moving, const Mask& moving_mask, const Affine& start,
+                      Model model) const;
 
  private:
   std::shared_ptr<const FixedImage> fixed_;

@@ -49,7 +49,7 @@ Registration Aligner::align(std::size_t subject, const Source& source, Model mod
   if (to_template_ && onward) {
     const Affine known = (mirrored ? kMirror : Affine()) * *onward * *to_template_;
     Registration fit = seen(source, mirrored, [&](const Volume& volume, const Mask& mask) {
-      return target_.registration.adopt(volume, mask, known, model);
+      return target_.registration.refine(volume, mask, known, model);
     });
     if (!fit.failure) return fit;
   }

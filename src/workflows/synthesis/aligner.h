@@ -12,9 +12,9 @@ namespace smalti::synthesis {
 Registration align_source(const RegistrationTarget& fixed, const Source& source, Model model,
                           bool mirrored);
 
-/// With a prepared atlas, one search, against its template, gives every subject's affine map. A
-/// subject that this does not place well is searched for on its own, as those of any other atlas
-/// are. Warps are not chained through the template: their errors add up, and the result is worse.
+/// With a prepared atlas, one search, against its template, places every subject. The errors of two
+/// chained maps add up, so each is then refined on the subject itself. A subject that this does not
+/// place well is searched for on its own, as those of any other atlas are.
 class Aligner {
  public:
   /// The atlas and the target must outlive it.
