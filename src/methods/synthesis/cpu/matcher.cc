@@ -17,13 +17,13 @@ HWY_BEFORE_NAMESPACE();
 namespace smalti::synthesis::HWY_NAMESPACE {
 namespace {
 
-template <class Patch>
+template <class Patch, bool kSeveralContrasts>
 class CpuMatcher : public Matcher {
  public:
   CpuMatcher(const Job& job, const Context& context, const Patch& patch)
       : width_(patch.row() - (job.patch[0] - 1)),
         threads_(thread_count(context)),
-        kernels_(TileKernel<Patch>(job, context, patch)) {}
+        kernels_(TileKernel<Patch, kSeveralContrasts>(job, context, patch)) {}
 
   // Larger tiles lay out less margin for each centre, until they outgrow the L2 cache.
   Extent tile_size() const override { return {width_, 16, 2 * kColumnDepth}; }
@@ -48,17 +48,22 @@ class CpuMatcher : public Matcher {
  private:
   int width_;
   std::size_t threads_;
-  tbb::enumerable_thread_specific<TileKernel<Patch>> kernels_;
+  tbb::enumerable_thread_specific<TileKernel<Patch, kSeveralContrasts>> kernels_;
 };
 
-template <class Patch>
+template <bool kSeveralContrasts = false, class Patch>
 std::unique_ptr<Matcher> with_patch(const Job& job, const Context& context, const Patch& patch) {
-  return std::make_unique<CpuMatcher<Patch>>(job, context, patch);
+  return std::make_unique<CpuMatcher<Patch, kSeveralContrasts>>(job, context, patch);
 }
 
 }  // namespace
 
 std::unique_ptr<Matcher> make_matcher(const Job& job, const Context& context) {
+  if (!job.input.more_contrasts.empty()) {
+    return job.patch == Extent{3, 3, 3}
+               ? with_patch<true>(job, context, SmallPatch<3>())
+               : with_patch<true>(job, context, AnyPatch(job.patch, kColumnDepth));
+  }
   if (job.patch == Extent{3, 3, 3}) return with_patch(job, context, SmallPatch<3>());
   if (job.patch == Extent{3, 3, 1}) return with_patch(job, context, SmallPatch<1>());
   return with_patch(job, context, AnyPatch(job.patch, kColumnDepth));

@@ -21,8 +21,9 @@ using smalti::HWY_NAMESPACE::fast_exp2;
 /// The most planes in a column.
 constexpr int kColumnDepth = 8;
 
-/// One thread's working memory and the passes over it. Patch is SmallPatch or AnyPatch.
-template <class Patch>
+/// One thread's working memory and the passes over it. Patch is SmallPatch or AnyPatch. Several
+/// contrasts get code of their own: a test for them in the inner loops slows one by a third.
+template <class Patch, bool kSeveralContrasts>
 class TileKernel {
  public:
   TileKernel(const Job& job, const Context& context, Patch patch)
@@ -136,7 +137,9 @@ class TileKernel {
       for (int dx = 0; dx < job_.search[0]; ++dx) {
         throw_if_cancelled(context_);
         source_.lay_out(dx, phases());
-        for (Other& other : others_) other.source.lay_out(dx, phases());
+        if constexpr (kSeveralContrasts) {
+          for (Other& other : others_) other.source.lay_out(dx, phases());
+        }
         if (with_outputs) output_.lay_out(dx, phases());
         for (const Column& column : columns_) run(column);
       }
@@ -145,15 +148,17 @@ class TileKernel {
 
   /// Gives the sink the column's similarities for one shift, summed over the contrasts.
   template <class Sink>
-  HWY_INLINE void compare(const Column& column, Planes target, int dy, int dz, Sink sink) {
-    if (HWY_LIKELY(others_.empty())) {
-      return patch_.compare(target, source_.from(column.y + dy, column.z + dz), column.depth, sink);
-    }
-    compare_jointly(column, dy, dz);
-    const Index pitch = plane();
-    const float* joint = joint_.data();
-    for (Index z = 0; z < column.depth; ++z) {
-      for (Index i = 0; i < pitch; i += kLanes) sink(z, i, load(joint + z * pitch + i));
+  HWY_INLINE void compare(const Column& column, Planes target, int depth, int dy, int dz,
+                          Sink sink) {
+    if constexpr (kSeveralContrasts) {
+      compare_jointly(column, dy, dz);
+      const Index pitch = plane();
+      const float* joint = joint_.data();
+      for (Index z = 0; z < depth; ++z) {
+        for (Index i = 0; i < pitch; i += kLanes) sink(z, i, load(joint + z * pitch + i));
+      }
+    } else {
+      patch_.compare(target, source_.from(column.y + dy, column.z + dz), depth, sink);
     }
   }
 
@@ -180,17 +185,18 @@ class TileKernel {
     const Index pitch = plane();
     const int depth = column.depth;
     float* waiting = similarities_.data();
-    compare(column, target, 0, 0, [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
+    compare(column, target, depth, 0, 0, [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
       store(next, waiting + z * pitch + i);
     });
     Planes output = output_.from(column.y, column.z);
     for (int dy = 0; dy < job_.search[1]; ++dy) {
       for (int dz = dy == 0 ? 1 : 0; dz < job_.search[2]; ++dz) {
-        compare(column, target, dy, dz, [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
-          const Vector similarity = load(waiting + z * pitch + i);
-          store(next, waiting + z * pitch + i);
-          use(output, z, i, similarity);
-        });
+        compare(column, target, depth, dy, dz,
+                [=](Index z, Index i, Vector next) SMALTI_INLINE_LAMBDA {
+                  const Vector similarity = load(waiting + z * pitch + i);
+                  store(next, waiting + z * pitch + i);
+                  use(output, z, i, similarity);
+                });
         after(output);
         output = output_.from(column.y + dy, column.z + dz);
       }
@@ -251,7 +257,7 @@ class TileKernel {
       float* best = gains_.data() + column.start;
       for (int dy = 0; dy < job_.search[1]; ++dy) {
         for (int dz = 0; dz < job_.search[2]; ++dz) {
-          compare(column, target, dy, dz,
+          compare(column, target, column.depth, dy, dz,
                   [=](Index z, Index i, Vector similarity) SMALTI_INLINE_LAMBDA {
                     float* at = best + z * pitch + i;
                     store(hn::Max(similarity, load(at)), at);
