@@ -65,8 +65,6 @@ struct AtlasStudy {
   std::vector<Window> searches;
   /// Leaves out only so many subjects, spread evenly over the atlas.
   std::optional<int> targets;
-  /// The voters are those most like the target, in place of those that follow it by name.
-  bool best_first = false;
   std::string output;  ///< A CSV file, if not empty.
   std::string plot;    ///< An SVG file, if not empty.
   bool force = false;

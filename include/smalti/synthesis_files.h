@@ -36,8 +36,6 @@ struct SynthesisFiles {
   /// the atlas was prepared with, or else "mr" and "ct".
   std::string from;
   std::string to;
-  /// Only so many subjects vote: those most like the target.
-  std::optional<int> best;
   std::string mask;
   bool aligned = false;
   bool accept_unlike = false;
@@ -71,7 +69,6 @@ struct SynthesisReport {
   Extent size{};
   /// Its windows follow the axes of the target's file.
   SynthesisSummary synthesis;
-  /// With `best`, only those that were chosen.
   std::vector<SubjectReport> subjects;
   /// How many times the target was registered by a search: once, with a prepared atlas.
   int registrations = 0;

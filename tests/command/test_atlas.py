@@ -200,13 +200,6 @@ def test_what_a_prepared_atlas_refuses(study, prepared):
     study.refuses(saying=[manifest])
 
 
-def test_the_best_subject_for_a_member_is_itself(study, prepared):
-    study.atlas, study.target = prepared, study.subjects[1] / "mr.nii"
-    study.run("--best", 1, "--search", 3)
-    assert [subject["name"] for subject in study.summary["subjects"]] == ["head2"]
-    assert "own subject head2" in study.summary["warnings"][0]
-
-
 def test_no_output_names_a_subject(study, prepared):
     study.atlas = prepared
     files = [study.folder / name for name in ("doubt.nii", "mu.mha", "study.csv", "study.svg")]
@@ -293,10 +286,9 @@ def test_python_does_what_the_command_does(study, prepared, built):
     assert "mu_map (FILE)" in package.file_options("synthesize_files")
     with pytest.raises(ValueError, match="exists already"):
         package.synthesize_files(study.target, prepared, study.output)
-    with pytest.warns(UserWarning, match="own subject"):
-        package.synthesize_files(
-            study.subjects[0] / "mr.nii", prepared, study.output, force=True, best=1, search=1
-        )
+    with pytest.warns(UserWarning, match="own subject head1"):
+        own = study.subjects[0] / "mr.nii"
+        package.synthesize_files(own, prepared, study.output, force=True, search=1)
 
 
 def test_ctrl_c_stops_python_and_leaves_nothing(study, prepared):

@@ -149,7 +149,6 @@ class Study {
     std::vector<std::size_t> order;
     for (std::size_t step = 1; step < atlas_.size(); ++step)
       order.push_back((left_out + step) % atlas_.size());
-    if (study_.best_first) order = aligner.ranked(order, context_);
     std::vector<Subject> voters;
     for (std::size_t next = 0; next < order.size() && voters.size() < wanted;) {
       std::vector<Subject> batch(std::min(wanted - voters.size(), order.size() - next));

@@ -72,8 +72,6 @@ OptionTable option_table(AtlasStudy& study, SynthesisOptions& options) {
       searches_option(study.searches),
       integer_option("targets", "Leave out only so many subjects in turn", study.targets, 1,
                      1'000'000),
-      flag_option("best-first", "Take the subjects most like each target, as --best does",
-                  study.best_first),
       synthesis::aligned_option(study.aligned),
       text_option("output", "FILE", "Also write the table, as .csv", study.output),
       text_option("plot", "FILE", "Also draw it, as .svg", study.plot),

@@ -1,10 +1,5 @@
 #include "workflows/synthesis/aligner.h"
 
-#include <algorithm>
-#include <functional>
-
-#include "core/execution.h"
-
 namespace smalti::synthesis {
 namespace {
 
@@ -43,8 +38,8 @@ Aligner::Aligner(const Atlas& atlas, const Target& target, Model model)
   if (!fit.failure) to_template_ = fit.to_moving;
 }
 
-Registration Aligner::align(std::size_t subject, const Source& source, Model model,
-                            bool mirrored) const {
+Registration Aligner::operator()(std::size_t subject, const Source& source, bool mirrored) const {
+  const Model model = mirrored ? Model::kAffine : model_;
   const std::optional<Affine> onward = atlas_.from_template(subject, mirrored);
   if (to_template_ && onward) {
     const Affine known = (mirrored ? kMirror : Affine()) * *onward * *to_template_;
@@ -55,25 +50,6 @@ Registration Aligner::align(std::size_t subject, const Source& source, Model mod
   }
   if (model != Model::kHeaders) ++searches_;
   return align_source(target_.registration, source, model, mirrored);
-}
-
-Registration Aligner::operator()(std::size_t subject, const Source& source, bool mirrored) const {
-  return align(subject, source, mirrored ? Model::kAffine : model_, mirrored);
-}
-
-std::vector<std::size_t> Aligner::ranked(std::span<const std::size_t> subjects,
-                                         const Context& context) const {
-  std::vector<double> scores(atlas_.size());
-  Progress progress(context, "ranking subjects", subjects.size());
-  parallel_for(subjects.size(), [&](std::size_t i) {
-    const Registration fit = align(subjects[i], atlas_.pair(subjects[i])->source,
-                                   model_ == Model::kWarped ? Model::kAffine : model_, false);
-    scores[subjects[i]] = fit.failure ? -1 : fit.similarity;
-    progress.advance();
-  });
-  std::vector<std::size_t> order(subjects.begin(), subjects.end());
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return scores[i]; });
-  return order;
 }
 
 }  // namespace smalti::synthesis

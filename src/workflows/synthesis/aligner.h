@@ -23,16 +23,10 @@ class Aligner {
   /// `source` is that subject's. Several threads may call this at once.
   Registration operator()(std::size_t subject, const Source& source, bool mirrored) const;
 
-  /// These subjects, the most similar to the target first, and last those that cannot be aligned.
-  std::vector<std::size_t> ranked(std::span<const std::size_t> subjects,
-                                  const Context& context) const;
-
   /// How many searches have run.
   int searches() const { return searches_; }
 
  private:
-  Registration align(std::size_t subject, const Source& source, Model model, bool mirrored) const;
-
   const Atlas& atlas_;
   const Target& target_;
   Model model_;

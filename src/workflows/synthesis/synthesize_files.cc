@@ -2,8 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <climits>
-#include <numeric>
 #include <utility>
 
 #include "core/execution.h"
@@ -32,8 +30,6 @@ OptionTable option_table(SynthesisFiles& files) {
                   files.atlas),
       names[0],
       names[1],
-      integer_option("best", "Let only so many subjects vote: those most like the target",
-                     files.best, 1, 1'000'000),
       text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd, .mha or DICOM-FOLDER/",
                   files.output),
       text_option("series", "CHOICE", "Which of a DICOM target's series: a number, or words",
@@ -134,6 +130,7 @@ void write_results(const SynthesisFiles& files, const Target& target, const Grid
   }
   if (!files.probabilities.empty()) {
     std::vector<Volume> volumes;
+    volumes.reserve(result.labels.size());
     for (std::size_t i = 0; i < result.labels.size(); ++i) {
       volumes.push_back(on_stored_grid(std::move(result.probabilities[i]),
                                        static_cast<float>(result.labels[i]) == background ? 1 : 0));
@@ -159,24 +156,17 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   for (std::optional<Window>* window : {&options.search, &options.patch}) {
     if (*window) (*window)->size = along_axes((*window)->size, stored, grid);
   }
-  const std::size_t voters = std::min<std::size_t>(atlas.size(), files.best.value_or(INT_MAX));
+  const std::size_t voters = atlas.size();
   const Placement placement = choose_placement(options, files.aligned, voters);
   const Target target = read_target(files, options);
   require_memory(
       placing_memory(atlas, target, voters * placement.views(), context) + result_memory(target, 3),
-      fmt::format("an atlas of {} subjects on this target's grid (--best takes fewer)", voters));
+      fmt::format("an atlas of {} subjects on this target's grid", voters));
   const Aligner aligner(atlas, target, placement.model);
-  std::vector<std::size_t> chosen(atlas.size());
-  std::iota(chosen.begin(), chosen.end(), 0);
-  if (voters < chosen.size()) {
-    chosen = aligner.ranked(chosen, context);
-    chosen.resize(voters);
-    std::ranges::sort(chosen);
-  }
   std::vector<Subject> subjects(voters);
   Progress progress(context, "preparing scans", voters);
   parallel_for(voters, [&](std::size_t i) {
-    subjects[i] = place_subject(atlas, chosen[i], target, aligner, placement, options, context);
+    subjects[i] = place_subject(atlas, i, target, aligner, placement, options, context);
     progress.advance();
   });
 
