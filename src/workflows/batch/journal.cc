@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/option_types.h"
+#include "io/output_file.h"
 #include "io/work_files.h"
 #include "smalti/error.h"
 
@@ -143,8 +144,10 @@ void Journal::finish(const std::string& key, const Call& call, const Cells* cell
   std::erase_if(touched_, [](const auto& file) { return record::stamp_of(file.first).empty(); });
   for (const std::string& output : call.files(FileRole::kOutput)) {
     for (const fs::path& file : record::files_named_by(output)) {
-      const std::string name = record::journal_name(file);
-      if (!touched_.contains(name) && made(file)) touched_[name] = checksums_.of(file);
+      for (const fs::path& one : {file, record_beside(file)}) {
+        const std::string name = record::journal_name(one);
+        if (!touched_.contains(name) && made(one)) touched_[name] = checksums_.of(one);
+      }
     }
   }
   Fields line{kDoneLine, key, std::to_string(touched_.size())};
