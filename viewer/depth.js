@@ -79,9 +79,11 @@ export function start(info) {
   const parameters = () => ({ ...options.values, frame: track.value });
   const preview = latest(async (signal) => {
     show(await ask('frame', { ...parameters(), preview: 1 }, signal));
-    if (!frame.exact) settle();
+    // Even for an exact frame: it ends the run to an earlier one, and withdraws its error.
+    settle();
   });
   const settle = latest(async (signal) => {
+    if (frame.exact) return;
     const asked = parameters();
     const reply = await ask('frame', asked, signal);
     if (JSON.stringify(asked) === JSON.stringify(parameters())) show(reply);

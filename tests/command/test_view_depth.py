@@ -2,7 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from media import FRAMES, encode, first_planes, load, noisy, save, scene
+from conftest import smalti
+from media import FRAMES, encode, ffmpeg, first_planes, load, noisy, save, scene
 from view_client import Viewer, run, run_shown
 from view_scenes import AWKWARD, make_depth, save_frames
 
@@ -62,3 +63,24 @@ def test_a_coded_video(tmp_path, packed):
     run_shown(shown["command"], tmp_path / "elsewhere")
     written = first_planes(tmp_path / "elsewhere/filtered.mkv")
     np.testing.assert_array_equal(shown["after"], written[4])
+
+
+def test_swapped_inputs_get_the_commands_warning(tmp_path):
+    depth, colour = scene()
+    source = encode(tmp_path / "rgb.mkv", colour, "rgb24")
+    ffmpeg("-i", source, "-pix_fmt", "yuv420p", tmp_path / "colour.y4m")
+    guide = encode(tmp_path / "depth.y4m", depth, "yuv420p")
+    with Viewer(tmp_path / "colour.y4m", "--guide", guide) as viewer:
+        (notice,) = viewer.ask("info")["notices"]
+    assert "the right way round" in notice
+    assert notice in viewer.stderr
+
+
+def test_a_truth_on_another_scale_is_refused(tmp_path):
+    truth, depth, colour = (frames[0] for frames in make_depth(1))
+    for name, frame in (("truth", truth), ("depth", np.uint8(depth >> 4)), ("guide", colour)):
+        save(tmp_path / f"{name}.png", frame)
+    words = ["depth.png", "--guide", "guide.png", "--truth", "truth.png", "--no-browser"]
+    done = smalti("view", *words, cwd=tmp_path, timeout=30)
+    assert done.returncode == 2
+    assert "depth.png has 8 bits, but truth.png has 16" in done.stderr

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -63,6 +64,15 @@ int coded_bits(const FrameSource& source, const Samples& depth) {
   if (shape_of(depth).type == SampleType::kUint8) return 8;
   const int bits = source.format().samples.bits;
   return source.kind() == FrameSource::Kind::kVideo && bits < 16 ? bits : 0;
+}
+
+void require_same_scale(const FrameSource& result, const FrameSource& truth) {
+  const auto bits = [](const FrameSource& source) { return source.format().samples.bits; };
+  const auto [fewer, more] = std::minmax({bits(result), bits(truth)});
+  // A 16-bit still is the only kind that holds the values of a 10-bit video.
+  if (fewer == more || more > 16 || (fewer > 8 && more == 16)) return;
+  throw InputError(fmt::format("{} has {} bits, but {} has {}", result.name(), bits(result),
+                               truth.name(), bits(truth)));
 }
 
 void DepthPlane::load(const FrameSource& source, const SourceFrame& frame, Part part) {

@@ -17,6 +17,10 @@ Rectangle part_of(int width, int height, Part part, const std::string& name);
 /// The bits of coded depth, or 0 for the sensor depth that 16-bit and float samples usually are.
 int coded_bits(const FrameSource& source, const Samples& depth);
 
+/// Throws InputError for whole numbers of two widths, which are on two scales. Floats may hold the
+/// levels of either.
+void require_same_scale(const FrameSource& result, const FrameSource& truth);
+
 /// Keeps its buffers from one frame to the next.
 class DepthPlane {
  public:

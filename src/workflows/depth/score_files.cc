@@ -49,16 +49,6 @@ void load_mask(const FrameSource& source, const SourceFrame& frame, Picture& mas
   }
 }
 
-/// Floats may hold the levels of either, but two depths of whole numbers are on two scales.
-void require_same_scale(const FrameSource& result, const FrameSource& truth) {
-  const auto bits = [](const FrameSource& source) { return source.format().samples.bits; };
-  const auto [fewer, more] = std::minmax({bits(result), bits(truth)});
-  // A 16-bit still is the only kind that holds the values of a 10-bit video.
-  if (fewer == more || more > 16 || (fewer > 8 && more == 16)) return;
-  throw InputError(fmt::format("{} has {} bits, but {} has {}", result.name(), bits(result),
-                               truth.name(), bits(truth)));
-}
-
 DepthScoreReport score(const DepthScoreFiles& files, const DepthScoreOptions& options,
                        const Context& context) {
   DepthScorer scorer(options, context);

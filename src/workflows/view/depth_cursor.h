@@ -3,9 +3,8 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
-#include "workflows/depth/depth_plane.h"
+#include "workflows/depth/depth_input.h"
 
 namespace smalti::view {
 
@@ -14,7 +13,7 @@ class DepthCursor {
   /// Stands before the first frame. `truth` may be empty.
   DepthCursor(const DepthFiles& files, const std::string& truth, int threads);
 
-  const filter_files::FrameSource& source() const { return *sources_[kDepth]; }
+  const filter_files::FrameSource& source() const { return input_.depth(); }
   std::int64_t index() const { return index_; }
   /// Throws InputError after the last frame.
   void advance();
@@ -23,29 +22,30 @@ class DepthCursor {
 
   /// Decodes the frame, for the functions below.
   void load();
-  const Samples& depth() const { return depth_.depth(); }
-  PictureView guide() const;
+  const Samples& depth() const { return pixels_.plane.depth(); }
+  PictureView guide() const { return pixels_.guide; }
   /// Null if there is none.
-  const Samples* truth() const { return sources_[kTruth] ? &truth_.depth() : nullptr; }
+  const Samples* truth() const { return truth_source_ ? &truth_.depth() : nullptr; }
   int bits() const { return filter_files::coded_bits(source(), depth()); }
-  int truth_bits() const { return filter_files::coded_bits(*sources_[kTruth], truth_.depth()); }
-  DepthSummary filter(DepthFilter& with, Samples& result) const;
+  int truth_bits() const { return filter_files::coded_bits(*truth_source_, truth_.depth()); }
+  DepthSummary filter(DepthFilter& with, Samples& result) {
+    return input_.filter(with, frames_, pixels_, result);
+  }
+  /// They come from the first frame.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  enum Role { kDepth, kGuide, kTruth, kRoles };
-
   Context context_;
-  std::array<std::unique_ptr<filter_files::FrameSource>, kRoles> sources_;
+  filter_files::DepthInput input_;
+  std::unique_ptr<filter_files::FrameSource> truth_source_;
   std::unique_ptr<filter_files::Lockstep> lockstep_;
-  std::array<filter_files::SourceFrame, kRoles> frames_;
-  filter_files::Part depth_part_ = filter_files::Part::kWhole;
-  filter_files::Part guide_part_ = filter_files::Part::kWhole;
+  /// The depth's, the guide's and the truth's.
+  std::array<filter_files::SourceFrame, 3> frames_;
   std::int64_t index_ = -1;
   bool loaded_ = false;
-  std::optional<double> stream_qp_;
-  filter_files::DepthPlane depth_;
+  filter_files::DepthPixels pixels_;
   filter_files::DepthPlane truth_;
-  Picture picture_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace smalti::view

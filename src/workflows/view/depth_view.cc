@@ -71,11 +71,9 @@ class DepthRoutes {
   DepthRoutes(const ViewFiles& files, const Context& context)
       : files_(files.depth), truth_(files.truth), context_{.threads = context.threads} {
     files_.input = files.path;
-    if (files_.guide.empty() != files_.packed.has_value()) {
-      throw InputError("give either --guide, or --packed if the colour is beside the depth");
-    }
     preview(0, {}, context);
     const DepthCursor& first = *preview_.cursor;
+    warnings_ = first.warnings();
     if (first.truth() != nullptr) {
       require_same_size(truth_, shape_of(*first.truth()), "the result", shape_of(preview_.result));
     }
@@ -87,10 +85,13 @@ class DepthRoutes {
     if (kind != FrameSource::Kind::kVideo) output_ += floats ? ".tif" : ".png";
   }
 
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
   Reply info(const Request& /*request*/) const {
     DepthOptions defaults;
     return Packet({{"kind", "depth"},
                    {"title", short_name(files_.input)},
+                   {"notices", warnings_},
                    {"options", describe(smalti::option_table(defaults))}})
         .reply();
   }
@@ -186,6 +187,7 @@ class DepthRoutes {
   std::string truth_;
   Context context_;  // It is never cancelled, which would leave a filter half way through a frame.
   std::string output_;
+  std::vector<std::string> warnings_;
   Run preview_;
   Run exact_;
 };
@@ -196,7 +198,8 @@ View view_depth(const ViewFiles& files, const Context& context) {
   const auto state = std::make_shared<DepthRoutes>(files, context);
   return {{{"info", route(state, &DepthRoutes::info)},
            {"length", route(state, &DepthRoutes::length)},
-           {"frame", route(state, &DepthRoutes::frame)}}};
+           {"frame", route(state, &DepthRoutes::frame)}},
+          state->warnings()};
 }
 
 }  // namespace smalti::view
