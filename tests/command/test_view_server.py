@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -131,7 +132,9 @@ def test_work_that_nobody_waits_for_ends(photo):
         assert viewer.ask("run", image=0)["iterations"] < 1000
 
 
-def test_the_browser_gets_a_ticket_for_one_visit(photo, tmp_path):
+@pytest.fixture
+def ticket(photo, tmp_path):
+    """A viewer, and the address that it gave to the browser."""
     opener, note = tmp_path / "xdg-open", tmp_path / "address"
     opener.write_text(f'#!/bin/sh\necho "$1" >"{note}.new" && mv "{note}.new" "{note}"\n')
     opener.chmod(0o755)
@@ -144,11 +147,27 @@ def test_the_browser_gets_a_ticket_for_one_visit(photo, tmp_path):
             if note.exists():
                 break
             time.sleep(0.01)
-        ticket = urlsplit(note.read_text().strip())
-        assert ticket.port == viewer.port
-        assert viewer.root not in ticket.path
-        assert viewer.send(ticket.path).headers["Location"] == viewer.root
-        assert viewer.send(ticket.path).status == 403
+        yield viewer, urlsplit(note.read_text().strip())
+
+
+def test_the_browser_gets_a_ticket_for_one_visit(ticket):
+    viewer, address = ticket
+    assert address.port == viewer.port
+    assert viewer.root not in address.path
+    assert viewer.send(address.path).headers["Location"] == viewer.root
+    assert viewer.send(address.path).status == 403
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start another user's client")
+def test_the_ticket_is_no_use_to_another_user(ticket):
+    viewer, address = ticket
+    request = f"GET {address.path} HTTP/1.1\r\nHost: {address.netloc}\r\n\r\n"
+    client = f"exec 3<>/dev/tcp/127.0.0.1/{viewer.port}; cat >&3; cat <&3"
+    reply = subprocess.check_output(
+        ["/bin/bash", "-c", client], input=request.encode(), user=65534, cwd="/"
+    )
+    assert reply.split()[1] == b"403"
+    assert viewer.send(address.path).headers["Location"] == viewer.root
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 find_path(LEAFLET_DIR leaflet.esm.min.js PATHS /usr/share/javascript/leaflet REQUIRED)
 
 smalti_library(view_server
-  SOURCES pages.cc request.cc server.cc
+  SOURCES pages.cc peer.cc request.cc server.cc
   PUBLIC smalti_core
   PRIVATE PkgConfig::httplib)
 

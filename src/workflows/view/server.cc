@@ -15,6 +15,7 @@
 #include "smalti/error.h"
 #include "workflows/view/connection.h"
 #include "workflows/view/pages.h"
+#include "workflows/view/peer.h"
 
 namespace smalti::view {
 namespace {
@@ -174,6 +175,10 @@ class Server::State : private httplib::Server {
   bool redeem_ticket(std::string_view path) {
     const std::lock_guard lock(mutex_);
     if (!starts_with_secret(path, ticket_)) return false;
+    // Any user may have read it, and be quicker than the browser. Root can read the files anyway,
+    // and owns the relay from a browser outside a virtual machine such as WSL.
+    const std::optional<uid_t> user = peer_user(current->socket());
+    if (user != geteuid() && user != uid_t{0}) return false;
     ticket_.clear();
     return std::chrono::steady_clock::now() < ticket_end_;
   }

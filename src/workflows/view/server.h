@@ -20,8 +20,8 @@ class Server {
 
   /// With the token.
   std::string address() const;
-  /// An address without the token, which leads to address() once, within kTicketLife. It is for
-  /// a browser's command line, which every user of the machine can read.
+  /// An address without the token, which leads to address() once, within kTicketLife, and for
+  /// this user alone. It is for a browser's command line, which every user of the machine can read.
   std::string issue_ticket();
 
   /// Answers requests until the context is cancelled.
