@@ -83,7 +83,10 @@ class Tab:
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium")
+        # Without a GPU, emulating one costs more than drawing on the processor.
+        yield playwright.chromium.launch(
+            executable_path="/usr/bin/chromium", args=["--disable-gpu"]
+        )
 
 
 @pytest.fixture
