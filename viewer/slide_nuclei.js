@@ -136,7 +136,7 @@ export function showNuclei(map, info) {
     normalArea.hidden = Boolean(normal);
     try {
       const statistics = await ask('statistics', { ...values, 'grade-region': region, 'normal-region': normal }, signal);
-      put(heading, `${selected.name}${normal && !region ? ', less normal tissue' : ''}`);
+      put(heading, `${selected.name}${regions.mayMeetNormal(selected) ? ', less any normal tissue' : ''}`);
       put(sizesBox, sizes(statistics));
       put(gradeBox, gradeOf(statistics));
       put(exports,

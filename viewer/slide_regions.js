@@ -37,6 +37,11 @@ export class Regions {
     return this.#tool !== undefined;
   }
 
+  /** Nuclei in normal tissue are never counted. It goes by the regions' bounds. */
+  mayMeetNormal({ layer }) {
+    return this.all.some((it) => it.normal && (!layer || layer.getBounds().overlaps(it.layer.getBounds())));
+  }
+
   /** Their union as GeoJSON, which counts from the scanned area's corner. Empty for none. */
   geojson(regions) {
     const [left, top] = this.info.origin;

@@ -153,6 +153,10 @@ def test_regions_are_counted_graded_and_exported(view, scene, tmp_path):
     tab.page.get_by_text("More options").click()
     tab.slide("Factor", 0.9)
     assert tab.text("#grade") == "1"
+    assert "normal" not in tab.page.locator("section:has(#count) h2").text_content()
+    tab.press("Draw box")
+    tab.drag((300, 300), (500, 400))
+    assert "less any normal tissue" in tab.page.locator("section:has(#count) h2").text_content()
     tab.press("Remove Region 1")
     assert tab.page.locator("#grade").count() == 0
 

@@ -1,9 +1,13 @@
 import io
 import json
 import shutil
+import socket
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -92,6 +96,24 @@ def test_viewports_of_a_large_result(scene, tmp_path):
             expected = rows[across & down] - [left, top, 0, 0, 0, 0]
             np.testing.assert_allclose(found, expected, atol=1e-4)
         assert "zoom in" in viewer.refusal("nuclei", x=0, y=0, width=WIDTH, height=HEIGHT)
+
+
+def test_counting_ends_when_its_client_leaves(scene, tmp_path):
+    result = shutil.copy(scene[0], tmp_path)
+    with closing(sqlite3.connect(result)) as database, database:
+        insert = "INSERT INTO nuclei VALUES (NULL, 500, 400, 3, 2, 0, 20, 0, 0, 0)"
+        database.executemany(insert, [()] * 200_000)
+    # Each nucleus is tested against every tooth, which would take seconds.
+    comb = [[495 + i % 10, 390 + i % 2 * 20] for i in range(20_000)]
+    form = urlencode({"grade-region": json.dumps({"type": "Polygon", "coordinates": [comb]})})
+    with Viewer(result) as viewer:
+        viewer.ask("statistics")
+        for route in ("statistics", "map"):
+            with closing(HTTPConnection("127.0.0.1", viewer.port, timeout=60)) as connection:
+                connection.request("POST", f"{viewer.root}api/{route}", form)
+                time.sleep(0.1)
+                connection.sock.shutdown(socket.SHUT_WR)
+                assert b"cancelled" in connection.getresponse().read()
 
 
 def test_a_nucleus_is_picked_by_a_pixel(viewer, scene):

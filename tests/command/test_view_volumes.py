@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -49,6 +50,34 @@ def test_values_differences_and_scores(tmp_path):
     np.testing.assert_array_equal(plane["difference"], np.where(stored == 65, 25, 0))
     again = json.loads(run_shown(shown["command"] + " --json", tmp_path / "elsewhere"))
     assert shown["scores"].items() <= again.items()
+
+
+def test_the_difference_from_a_truth_on_another_grid(tmp_path):
+    """Interpolation keeps the slope that both hold. The truth is oblique and mirrored."""
+    for name, shape, offset in (("sagittal", (21, 19, 15), 25), ("oblique", (13, 15, 9), 0)):
+        axes = np.asarray(AXES[name], float)
+        affine = nibabel.affines.from_matvec(axes, -axes @ (np.array(shape) // 2))
+        world = nibabel.affines.apply_affine(affine, np.moveaxis(np.indices(shape), 0, -1))
+        values = np.float32(world @ [7, -11, 13] + offset)
+        nibabel.save(nibabel.Nifti1Image(values, affine), tmp_path / f"{name}.nii")
+    with Viewer(tmp_path / "sagittal.nii", "--truth", tmp_path / "oblique.nii") as viewer:
+        for axis, count in enumerate(viewer.ask("info")["size"]):
+            difference = viewer.ask("plane", axis=axis, index=count // 2)["difference"]
+            down, across = np.array(difference.shape) // 2
+            middle = difference[down - 2 : down + 3, across - 2 : across + 3]
+            np.testing.assert_allclose(middle, 25, atol=0.01)
+            assert np.isnan(difference[0, 0])
+        assert "grid" in viewer.refusal("scores")
+
+
+def test_old_planes_never_get_the_scores_of_a_new_file(tmp_path):
+    result, truth = make_head(tmp_path / "a.nii", offset=25), make_head(tmp_path / "b.nii")
+    os.utime(result, (0, 0))
+    with Viewer(result, "--truth", truth) as viewer:
+        assert viewer.ask("scores")["scores"]["mae"] > 20
+        make_head(result)
+        for route in ("info", "plane", "scores"):
+            assert "a.nii has changed" in viewer.refusal(route, axis=0, index=0)
 
 
 def test_a_file_without_an_orientation_is_said_to_be_so(tmp_path):

@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/execution.h"
 #include "io/nuclei/fields.h"
 #include "smalti/context.h"
 
@@ -19,8 +20,9 @@ class NucleiSurvey {
   NucleiSurvey(const std::filesystem::path& result, const Context& context);
 
   template <class Visit>
-  void for_each(const Visit& visit) const {
+  void for_each(const Context& context, const Visit& visit) const {
     for (const Band& band : bands_) {
+      throw_if_cancelled(context);
       for (const Entry& entry : band.entries) visit(entry.nucleus());
     }
   }

@@ -114,7 +114,7 @@ class ResultRoutes {
   Reply statistics(const Request& request) {
     CommandLine command = CommandLine("smalti nuclei").input(path_);
     Grader grader = grader_of(request, command);
-    survey().for_each([&](const Nucleus& nucleus) { grader.add(nucleus, true); });
+    survey().for_each(request.context, [&](const Nucleus& nucleus) { grader.add(nucleus, true); });
     const NucleiStatistics found = grader.statistics();
     Packet packet({{"nuclei", found.nuclei},
                    {"counted", found.counted},
@@ -147,7 +147,7 @@ class ResultRoutes {
     const bool shares = request.parameters.contains("above");
     const std::int64_t limit = shares ? parts_up_to(request.number("above", 0, 1e7)) : 0;
     NucleiGrid grid(source());
-    survey().for_each([&](const Nucleus& n) {
+    survey().for_each(request.context, [&](const Nucleus& n) {
       if (grader.add(n, true)) grid.count(grid.cell_of(n), to_parts(n.area, kAreaScale) > limit);
     });
     return png_reply(grid.draw(kMapSide, 4, [&](const NucleiGrid::Place& at, std::uint8_t* pixel) {
@@ -162,16 +162,18 @@ class ResultRoutes {
   Reply geojson(const Request& request) const {
     const auto stream = [this, region = region_of(request, "region", "the region"),
                          context = request.context](const TextSink& sink) {
-      run_job(context, [&] { write_geojson(region, sink); });
+      run_job(context, [&] { write_geojson(region, sink, context); });
     };
     return {.type = "application/geo+json", .file_name = "nuclei.geojson", .stream = stream};
   }
 
  private:
-  void write_geojson(const std::optional<Region>& region, const TextSink& sink) const {
+  void write_geojson(const std::optional<Region>& region, const TextSink& sink,
+                     const Context& context) const {
     DatabaseReader reader(path_);
     const std::unique_ptr<NucleiWriter> writer = make_geojson_writer(sink, reader.source());
     for (auto batch = reader.read(); !batch.empty(); batch = reader.read()) {
+      throw_if_cancelled(context);
       std::ranges::transform(batch, batch.begin(), rounded);
       std::erase_if(batch, [&](const Nucleus& n) { return region && !region->contains(n.x, n.y); });
       writer->write(batch);

@@ -93,6 +93,28 @@ View open(const ViewFiles& files, const Context& context) {
                      : slide_alone(files, std::move(slide));
 }
 
+/// Views keep some of a file and read the rest again, so after a change they would mix the two: old
+/// planes with new scores, or old counts with a new export.
+class Unchanged {
+ public:
+  /// Folders are passed over: they change when a shown command writes into them.
+  void watch(const fs::path& path) {
+    if (fs::is_regular_file(path)) times_.emplace_back(path, fs::last_write_time(path));
+  }
+
+  void require() const {
+    for (const auto& [path, time] : times_) {
+      std::error_code gone;
+      if (fs::last_write_time(path, gone) == time || gone) continue;
+      throw InputError(
+          fmt::format("the file {} has changed: start 'smalti view' again", path.string()));
+    }
+  }
+
+ private:
+  std::vector<std::pair<fs::path, fs::file_time_type>> times_;
+};
+
 }  // namespace
 
 OptionTable depth_input_options(DepthFiles& files) {
@@ -119,13 +141,21 @@ OptionTable option_table(ViewFiles& files) {
 }
 
 View open_view(const ViewFiles& files, const Context& context) try {
+  Unchanged inputs;
   for (const std::string& path : {files.path, files.source, files.truth, files.depth.guide}) {
     if (path == "-" || fs::is_other(path)) {
       throw InputError(fmt::format("cannot show {}: a pipe can be read only once", path));
     }
+    inputs.watch(path);
   }
   View view;
   run_job(context, [&] { view = open(files, context); });
+  for (auto& entry : view.routes) {
+    entry.second = [inputs, answer = std::move(entry.second)](const Request& request) {
+      inputs.require();
+      return answer(request);
+    };
+  }
   return view;
 } catch (const fs::filesystem_error& error) {
   throw InputError(
