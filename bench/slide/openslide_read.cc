@@ -12,7 +12,7 @@
 #include <vector>
 
 int main(int argc, char** argv) {
-  const std::int64_t side = argc == 3 ? std::atoi(argv[2]) : 0;
+  const std::int64_t side = argc == 3 ? std::strtol(argv[2], nullptr, 10) : 0;
   openslide_t* const slide = side > 0 ? openslide_open(argv[1]) : nullptr;
   if (slide == nullptr) {
     std::fputs("usage: bench-openslide SLIDE SIDE\n", stderr);

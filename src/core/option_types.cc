@@ -13,9 +13,8 @@ namespace {
 template <class T>
 std::optional<T> parse(std::string_view text) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
@@ -40,7 +39,7 @@ Option range_option(const std::string& name, std::string help, Field& field, T m
       reject_option(name, fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", min, max),
                     text);
     }
-    field = *value;
+    field = *value;  // NOLINT(bugprone-optional-value-conversion): not every Field is optional.
   };
   return {name, kWhole ? "N" : "X", std::move(help), get,
           RangeSetter{{1.0 * min, 1.0 * max, kWhole}, set}};
