@@ -420,7 +420,7 @@ class TestRealSlides:
     @pytest.mark.parametrize(
         ("name", "options", "least"),
         [
-            ("CMU-1-Small-Region.svs", (), 2050),
+            ("CMU-1-Small-Region.svs", (), 1900),
             ("CMU-1-Small-Region-level0.dcm", (), 1000),
             ("OS-1-detail.ome.tif", (), 50),
             ("tcga-cr-7395-j2k-no-mpp.svs", MPP, 100),

@@ -32,10 +32,10 @@ class Source:
 def placement(rng: Generator, source: Source) -> Array:
     """An affine map from the tile's pixel indices to the crop, whose first corner is at zero."""
     tile = source.tile
-    zoom = log_uniform(rng, 0.8, 1.2) if source.generated else log_uniform(rng, 0.75, 1.8)
+    zoom = log_uniform(rng, 0.8, 1.2) if source.generated else log_uniform(rng, 0.7, 1.75)
     angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    stretch = log_uniform(rng, 0.85, 1.18)
+    stretch = log_uniform(rng, 0.8, 1.25)
     scale = zoom * tile.mpp / NETWORK_MPP
     linear = np.diag([stretch * rng.choice([-1, 1]), 1 / stretch]) @ turn * scale
     extent = np.array(tile.labels.shape[::-1])

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from . import crops, scenes
 from . import network as layout
-from .fit import LEFT_OUT, Examples
+from .fit import Examples
 from .network import Network
 from .tiles import Array
 
@@ -121,7 +121,7 @@ def main() -> None:
     torch.set_num_threads(1)
     network = Network().eval()
     network.load_state_dict(torch.load(arguments.checkpoint)["network"])
-    examples = Examples(arguments.tnbc, LEFT_OUT, scene_count=24)
+    examples = Examples(arguments.tnbc, [], scene_count=24)
     pixels = torch.cat([examples.batch(number)[0] for number in range(32)])
     with torch.no_grad():
         weights = quantise(network, pixels)

@@ -15,23 +15,23 @@ from .network import Network
 from .tiles import read_set
 
 BATCH = 8
-GENERATED_IN_BATCH = 4
+GENERATED_IN_BATCH = 3
 RATE = 0.005
-# TNBC patients whose tiles are kept for evaluation.
-LEFT_OUT = ["03", "09"]
+# Peaks are lower below this radius, in pixels. Small things that look like nuclei often are none.
+SURE_RADIUS = 6
 
 
 class Examples:
     """Batches that depend on their number alone, so that a resumed run repeats nothing."""
 
-    def __init__(self, tnbc: Path, left_out: list[str], scene_count: int) -> None:
+    def __init__(self, tnbc: Path, left_out: list[str], scene_count: int, large: int = 0) -> None:
         tiles = [tile for tile in read_set(tnbc) if tile.name.split("_")[0] not in left_out]
         self.real = [crops.Source(tile, generated=False) for tile in tiles]
         shares = np.array([len(source.ids) + 30 for source in self.real])
         self.shares = shares / shares.sum()
         self.generated = [
-            crops.Source(scenes.generate(np.random.default_rng([0, seed]), tiles), generated=True)
-            for seed in range(scene_count)
+            crops.Source(scenes.generate(np.random.default_rng([0, i]), tiles, i < large), True)
+            for i in range(scene_count)
         ]
 
     def batch(self, number: int) -> tuple[Tensor, Tensor]:
@@ -49,10 +49,11 @@ def loss_of(outputs: Tensor, targets: Tensor) -> Tensor:
     height, radius = targets[:, 0], targets[:, 3].exp()
     share = torch.clamp(6 / radius, max=2.5)
     logits, rest = torch.split(outputs, [1, 5], dim=1)
-    peaks = functional.binary_cross_entropy_with_logits(logits[:, 0], height)
+    sureness = torch.clamp(radius / SURE_RADIUS, max=1).sqrt()
+    peaks = functional.binary_cross_entropy_with_logits(logits[:, 0], height * sureness)
     near = height * height * share**1.5 * (height > 0.2)
     factors = torch.stack([near / radius] * 2 + [near * 2] + [near * 1.4] * 2, dim=1)
-    return peaks + 5 * ((rest - targets[:, 1:]).abs() * factors).mean()
+    return peaks + 7 * ((rest - targets[:, 1:]).abs() * factors).mean()
 
 
 def optimisers_of(network: Network) -> list[torch.optim.Optimizer]:
@@ -70,9 +71,13 @@ def optimisers_of(network: Network) -> list[torch.optim.Optimizer]:
     ]
 
 
-def train(examples: Examples, steps: int, checkpoint: Path) -> Network:
+def train(examples: Examples, steps: int, checkpoint: Path, start: Path | None) -> Network:
     torch.manual_seed(0)
     network = Network()
+    rate = RATE
+    if start:
+        network.load_state_dict(torch.load(start)["network"])
+        rate /= 5
     for convolution in network.convolutions:
         convolution.weight.data = convolution.weight.data.contiguous(
             memory_format=torch.channels_last
@@ -96,7 +101,7 @@ def train(examples: Examples, steps: int, checkpoint: Path) -> Network:
         torch.autograd.backward(loss)
         losses.append(loss.item())
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * min(step / 50, 1, 2 * (1 - step / steps))
+            optimiser.param_groups[0]["lr"] = rate * min(step / 50, 1, 2 * (1 - step / steps))
             optimiser.step()
         network.zero_grad(set_to_none=False)
         if step % 250 == 0 or step == steps:
@@ -115,14 +120,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tnbc", type=Path, help="a folder with images/, labels/ and mpp.csv")
     parser.add_argument("checkpoint", type=Path, help="written as it trains; resumed if it exists")
-    parser.add_argument("--leave-out", nargs="*", default=LEFT_OUT, metavar="PATIENT")
-    parser.add_argument("--steps", type=int, default=24000)
-    parser.add_argument("--scenes", type=int, default=320)
+    parser.add_argument("--leave-out", nargs="*", default=[], metavar="PATIENT")
+    parser.add_argument("--steps", type=int, default=60000)
+    parser.add_argument("--scenes", type=int, default=640)
+    parser.add_argument("--large", type=int, default=0, help="how many scenes have huge nuclei")
+    parser.add_argument("--start", type=Path, help="a checkpoint to refine, at a lower rate")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    examples = Examples(arguments.tnbc, arguments.leave_out, arguments.scenes)
-    train(examples, arguments.steps, arguments.checkpoint)
+    examples = Examples(arguments.tnbc, arguments.leave_out, arguments.scenes, arguments.large)
+    train(examples, arguments.steps, arguments.checkpoint, arguments.start)
 
 
 if __name__ == "__main__":

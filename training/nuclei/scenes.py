@@ -44,7 +44,9 @@ class Scene:
         self.rng = rng
         self.nuclear = vary(rng, HAEMATOXYLIN, 0.04).astype(np.float32)
         self.counter = vary(rng, EOSIN, 0.04).astype(np.float32)
-        self.immune = rng.random() < 0.12
+        self.immune = rng.random() < 0.18
+        # The antibody marks either some nuclei, or the cytoplasm and membranes round blue ones.
+        self.brown_plasm = self.immune and rng.random() < 0.4
         if self.immune:
             self.counter = 0.4 * self.nuclear + 0.1 * DAB.astype(np.float32)
         self.density: Array = np.zeros((CANVAS, CANVAS, 3), np.float32)
@@ -69,8 +71,10 @@ class Scene:
         strands = fibres(rng)
         stroma = np.maximum(1 + strands * rng.uniform(0.2, 0.6) + noise(rng, 30) * 0.3, 0.05)
         plasm_stain = self.counter * rng.uniform(0.1, 0.5) + self.nuclear * rng.uniform(0.05, 0.55)
+        if self.brown_plasm:
+            plasm_stain = 0.4 * plasm_stain + vary(rng, DAB, 0.03) * rng.uniform(0.3, 1.3)
         stroma_stain = self.counter * rng.uniform(0.2, 0.8) + self.nuclear * rng.uniform(0, 0.15)
-        self.density = (inside * plasm)[..., None] * plasm_stain
+        self.density = (inside * plasm)[..., None] * plasm_stain.astype(np.float32)
         self.density += ((1 - inside) * stroma)[..., None] * stroma_stain
         self.density *= (1 - self.holes)[..., None]
 
@@ -138,7 +142,7 @@ class Scene:
             own = float(np.clip(openness + rng.normal(0, 0.15), 0, 1))
             amount = self.texture(depth, window, own, strength * rng.uniform(0.7, 1.25))
             stain = self.nuclear + self.counter * rng.uniform(0, 0.2)
-            if self.immune and rng.random() < 0.45:
+            if self.immune and not self.brown_plasm and rng.random() < 0.45:
                 stain = (vary(rng, DAB, 0.03) * rng.uniform(1, 2) + 0.2 * stain).astype(np.float32)
             cover = step(depth / rng.uniform(1, 3.5))
             free = under == 0
@@ -183,16 +187,18 @@ class Scene:
         self.density += ink[..., None] * stain
 
 
-def generate(rng: Generator, real: list[Tile]) -> Tile:
-    """One scene. Some take their background from one of the `real` tiles."""
+def generate(rng: Generator, real: list[Tile], large: bool = False) -> Tile:
+    """One scene. Some take their background from one of the `real` tiles. In a `large` one, most
+    nuclei are over 100 um² and many are solid."""
     scene = Scene(rng)
     if rng.random() < 0.3 and real and not scene.immune:
         scene.copy_tissue(real[rng.integers(len(real))])
     else:
         scene.paint_tissue()
-    radius = log_uniform(rng, 10, 29)
+    radius = log_uniform(rng, 24, 40) if large else log_uniform(rng, 10, 29)
     tries = int(log_uniform(rng, 0.25, 4) * SIZE**2 / (np.pi * radius**2) / 2)
-    scene.add_nuclei(tries, radius, rng.uniform(1.2, 1.9), rng.uniform(0, 1.1), in_cells=True)
+    aspect, openness = rng.uniform(1.2, 1.9), rng.uniform(-0.4 if large else 0, 1.1)
+    scene.add_nuclei(tries, radius, aspect, openness, in_cells=True)
     scene.add_nuclei(int(log_uniform(rng, 5, 250)), rng.uniform(6, 10), 1.25, 0.05, in_cells=False)
     scene.add_nuclei(int(log_uniform(rng, 5, 60)), rng.uniform(6, 11), 3, 0.2, in_cells=False)
     if rng.random() < 0.5:
