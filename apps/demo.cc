@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "command.h"
+#include "core/file_option.h"
 #include "core/option_types.h"
 #include "workflows/demo/nuclei_demo.h"
 #include "workflows/demo/saliency_demo.h"
@@ -80,8 +81,8 @@ int main(int argc, char** argv) {
   const Command command{
       .name = "smalti demo",
       .purpose = "Runs every method on generated samples. --device applies to synthesis.",
-      .options = {{text_option("output", "DIR", "Where the samples, results and pictures go",
-                               folder),
+      .options = {{output_option("output", "DIR", "Where the samples, results and pictures go",
+                                 folder),
                    flag_option("force", "Replace the files of an earlier demo", force)}},
       .takes_device = true};
   return command.run(argc, argv, [&](const Context& context) {

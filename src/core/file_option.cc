@@ -13,17 +13,6 @@ struct FileSetter {
   void operator()(std::string_view text) const { set(text); }
 };
 
-/// For an option that is not marked.
-FileRole role_by_wording(const Option& option) {
-  const std::string& hint = option.placeholder;
-  if (hint != "FILE" && hint != "DIR" && hint != "GEOJSON" && hint != "PNG") {
-    return option.name == "output" ? FileRole::kOutput : FileRole::kNone;
-  }
-  const bool written = option.name == "output" || option.name == "overlay" || hint == "PNG" ||
-                       option.help.starts_with("Also ");
-  return written ? FileRole::kOutput : FileRole::kInput;
-}
-
 }  // namespace
 
 Option input_option(std::string name, std::string placeholder, std::string help,
@@ -45,7 +34,7 @@ Option with_role(FileRole role, Option option) {
 
 FileRole role_of(const Option& option) {
   const auto* setter = option.set.target<FileSetter>();
-  return setter != nullptr ? setter->role : role_by_wording(option);
+  return setter != nullptr ? setter->role : FileRole::kNone;
 }
 
 }  // namespace smalti

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/file_option.h"
 #include "core/option_types.h"
 #include "smalti/atlas.h"
 #include "workflows/synthesis/atlas.h"
@@ -53,7 +54,7 @@ Option searches_option(std::vector<Window>& searches) {
 OptionTable option_table(AtlasBuild& build) {
   const OptionTable names = synthesis::name_options(build.from, build.to);
   return {
-      text_option("output", "DIR", "A new folder, or a prepared atlas to add to", build.output),
+      output_option("output", "DIR", "A new folder, or a prepared atlas to add to", build.output),
       names[0],
       names[1],
       synthesis::kind_option("What the volumes to synthesise are", build.kind),
@@ -73,8 +74,8 @@ OptionTable option_table(AtlasStudy& study, SynthesisOptions& options) {
       integer_option("targets", "Leave out only so many subjects in turn", study.targets, 1,
                      1'000'000),
       synthesis::aligned_option(study.aligned),
-      text_option("output", "FILE", "Also write the table, as .csv", study.output),
-      text_option("plot", "FILE", "Also draw it, as .svg", study.plot),
+      output_option("output", "FILE", "Also write the table, as .csv", study.output),
+      output_option("plot", "FILE", "Also draw it, as .svg", study.plot),
       flag_option("force", "Replace outputs that exist", study.force),
   };
   std::ranges::copy_if(option_table(options), std::back_inserter(table),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/file_option.h"
 #include "core/memory.h"
 #include "core/option_types.h"
 #include "io/volume/dicom_attributes.h"
@@ -14,12 +15,12 @@ namespace smalti {
 
 OptionTable option_table(MuMap& map) {
   return {
-      text_option("mu-map", "FILE", "Also write the attenuation at 511 keV, per cm", map.file),
+      output_option("mu-map", "FILE", "Also write the attenuation at 511 keV, per cm", map.file),
       option_table(map.attenuation).front(),
       number_option("mu-fwhm", "Smooth the mu-map with a Gaussian of this FWHM, in mm", map.fwhm, 0,
                     50),
-      text_option("mu-reference", "FILE", "Put the mu-map on this image's grid, such as the PET's",
-                  map.reference),
+      input_option("mu-reference", "FILE", "Put the mu-map on this image's grid, such as the PET's",
+                   map.reference),
   };
 }
 

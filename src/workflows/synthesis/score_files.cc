@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/execution.h"
+#include "core/file_option.h"
 #include "core/option_types.h"
 #include "methods/synthesis/options.h"
 #include "smalti/error.h"
@@ -63,8 +64,8 @@ ScoreReport score(const ScoreFiles& files, const Context& context) {
 
 OptionTable option_table(ScoreFiles& files) {
   return {
-      text_option("mask", "FILE", "Score its non-zero voxels, in place of the truth's head",
-                  files.mask),
+      input_option("mask", "FILE", "Score its non-zero voxels, in place of the truth's head",
+                   files.mask),
       synthesis::kind_option("What the volumes are; by default, what their values suggest",
                              files.kind),
   };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/execution.h"
+#include "core/file_option.h"
 #include "core/memory.h"
 #include "core/option_types.h"
 #include "io/output_file.h"
@@ -26,20 +27,21 @@ namespace smalti {
 OptionTable option_table(SynthesisFiles& files) {
   const OptionTable names = synthesis::name_options(files.from, files.to);
   OptionTable table{
-      text_option("atlas", "DIR", "A folder of subjects, a CSV list of them, or a prepared atlas",
-                  files.atlas),
+      input_option("atlas", "DIR", "A folder of subjects, a CSV list of them, or a prepared atlas",
+                   files.atlas),
       names[0],
       names[1],
-      text_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd, .mha or DICOM-FOLDER/",
-                  files.output),
+      output_option("output", "FILE", "The result: .nii, .nii.gz, .nrrd, .mha or DICOM-FOLDER/",
+                    files.output),
       text_option("series", "CHOICE", "Which of a DICOM target's series: a number, or words",
                   files.series),
-      text_option("uncertainty", "FILE", "Also write how much the votes disagree",
-                  files.uncertainty),
-      text_option("probabilities", "FILE",
-                  "Also write each label's share of the votes, as 4-D NIfTI", files.probabilities),
-      text_option("mask", "FILE", "Synthesise its non-zero voxels, in place of the head",
-                  files.mask),
+      output_option("uncertainty", "FILE", "Also write how much the votes disagree",
+                    files.uncertainty),
+      output_option("probabilities", "FILE",
+                    "Also write each label's share of the votes, as 4-D NIfTI",
+                    files.probabilities),
+      input_option("mask", "FILE", "Synthesise its non-zero voxels, in place of the head",
+                   files.mask),
       synthesis::aligned_option(files.aligned),
       flag_option("accept-unlike", "Go on with a target that resembles no atlas subject",
                   files.accept_unlike),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/execution.h"
+#include "core/file_option.h"
 #include "core/option_types.h"
 #include "io/photo/photo_folder.h"
 #include "io/slide/slide.h"
@@ -132,10 +133,10 @@ OptionTable option_table(ViewFiles& files) {
                            {"saliency", Kind::kSaliency},
                            {"volume", Kind::kVolume},
                            {"depth", Kind::kDepth}}),
-      text_option("source", "FILE", "The slide of a result, if it has moved; or a volume's MR",
-                  files.source),
-      text_option("truth", "FILE", "The true mask or folder of masks, volume, or depth",
-                  files.truth)};
+      input_option("source", "FILE", "The slide of a result, if it has moved; or a volume's MR",
+                   files.source),
+      input_option("truth", "FILE", "The true mask or folder of masks, volume, or depth",
+                   files.truth)};
   std::ranges::move(depth_input_options(files.depth), std::back_inserter(table));
   return table;
 }
