@@ -104,6 +104,18 @@ def test_padding_is_air(folder, error, modality, air):
     assert error(folder, np.where(VOXELS < -500, air, VOXELS + 5)) == 0
 
 
+def test_water_is_not_taken_for_padding_of_its_value(folder, error):
+    outside = np.zeros(VOXELS.shape, bool)
+    outside[:2] = outside[-1] = outside[:, 0] = True
+    stored = np.where(outside, 0, VOXELS | 1)
+    stored[4:7, 3:6] = 0
+    images = slices(stored, OBLIQUE, "CT")
+    for image in images:
+        image.add_new("PixelPaddingValue", "SS", 0)
+    save(folder, images)
+    assert error(folder, np.where(outside, -1024, stored)) == 0
+
+
 @pytest.mark.parametrize("tag", [20, -20, 0])
 def test_tilt_comes_from_the_positions_whatever_the_tag_says(folder, error, tag):
     tilted = np.eye(4)

@@ -33,6 +33,32 @@ Decode decoder_of(const DataSet& file_group) {
                                file_group.printable(kTransferSyntax)));
 }
 
+/// A CT's padding in HU, if tissue has such values too. A program that stores HU as they are may
+/// keep the scanner's padding value of 0, which is then water.
+std::optional<std::array<double, 2>> padding_like_tissue(const Slice& slice) {
+  const Image& image = *slice.image;
+  if (!image.padding || image.modality != "CT") return std::nullopt;
+  const auto [least, most] =
+      std::minmax({((*image.padding)[0] - 0.5) * slice.slope + slice.intercept,
+                   ((*image.padding)[1] + 0.5) * slice.slope + slice.intercept});
+  constexpr double kLightestTissue = -950;
+  constexpr double kDensestTissue = 3100;
+  if (most < kLightestTissue || least > kDensestTissue) return std::nullopt;
+  return {{least, most}};
+}
+
+/// What lies outside the field of view reaches the end of its row.
+void clear_row_ends(std::span<float> values, int width, std::array<double, 2> padding) {
+  const auto clear = [&](auto from, const auto& to) {
+    for (; from != to && *from > padding[0] && *from < padding[1]; ++from) *from = kLowestAir;
+  };
+  for (; !values.empty(); values = values.subspan(width)) {
+    const std::span row = values.first(width);
+    clear(row.begin(), row.end());
+    clear(row.rbegin(), row.rend());
+  }
+}
+
 /// The bits that are not stored may hold anything, such as an overlay.
 template <class Number, class Sample>
 void rescale_as(std::span<const Sample> samples, const Slice& slice, float* values) {
@@ -44,7 +70,8 @@ void rescale_as(std::span<const Sample> samples, const Slice& slice, float* valu
   const int beside = 32 - image.bits_stored;
   const auto slope = static_cast<Real>(slice.slope);
   const auto intercept = static_cast<Real>(slice.intercept);
-  const auto [least, most] = image.padding.value_or(std::array{1, 0});
+  const auto [least, most] =
+      image.padding && !padding_like_tissue(slice) ? *image.padding : std::array{1, 0};
   const float air = image.modality == "CT" ? kLowestAir : 0;
   for (const Sample sample : samples) {
     const Whole stored = static_cast<Number>(static_cast<std::uint32_t>(sample) << above) >> beside;
@@ -112,6 +139,9 @@ void Pixels::read(const Slice& slice, std::span<float> values) const {
     read_raw<std::uint16_t>(reader_, slice, values);
   } else {
     read_raw<std::uint32_t>(reader_, slice, values);
+  }
+  if (const auto padding = padding_like_tissue(slice)) {
+    clear_row_ends(values, image_.width, *padding);
   }
   int not_finite = 0;
   for (const float value : values) not_finite |= !std::isfinite(value);
