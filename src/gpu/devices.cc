@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "core/execution.h"
 #include "core/option_types.h"
 #include "gpu/device.h"
+#include "gpu/gpu_count.h"
 
 namespace smalti {
 namespace gpu {
@@ -19,6 +21,7 @@ struct Driver {
   std::string_view name;
   std::vector<std::string> (*device_names)() = nullptr;
   std::unique_ptr<BackEnd> (*open)(int index) = nullptr;
+  int (*gpu_count)() = nullptr;  // If not all its devices are GPUs.
 };
 
 constexpr Driver kDrivers[] = {
@@ -28,7 +31,7 @@ constexpr Driver kDrivers[] = {
     {"cuda"},
 #endif
 #ifdef SMALTI_OPENCL
-    {"opencl", opencl_device_names, open_opencl_device},
+    {"opencl", opencl_device_names, open_opencl_device, opencl_gpu_count},
 #else
     {"opencl"},
 #endif
@@ -109,13 +112,8 @@ Choice choose(const std::string& name) {
   if (list == "all") {
     const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
     if (!entries[0].usable) reject_missing(name, entries);
-    // A processor would hold the GPUs back, which come first.
-    const auto is_processor = [&](int i) {
-      return open_index(choice, i).device->limits().is_processor;
-    };
-    for (int i = 0; i < std::ssize(entries); ++i) {
-      if (is_processor(0) || !is_processor(i)) choice.indices.push_back(i);
-    }
+    choice.indices.resize(count_gpus(choice.driver->name));
+    std::iota(choice.indices.begin(), choice.indices.end(), 0);
     return choice;
   }
   for (std::size_t first = 0; first <= list.size();) {
@@ -132,6 +130,14 @@ Choice choose(const std::string& name) {
 }
 
 }  // namespace
+
+int count_gpus(std::string_view back_end) {
+  const Driver* driver = std::ranges::find(kDrivers, back_end, &Driver::name);
+  if (driver == std::end(kDrivers)) return 0;
+  const auto all = std::ranges::count(entries_of(*driver), true, &DeviceEntry::usable);
+  const int gpus = all > 0 && driver->gpu_count != nullptr ? driver->gpu_count() : 0;
+  return gpus > 0 ? gpus : static_cast<int>(all);
+}
 
 Lease open_device(const Context& context) {
   const Choice choice = choose(context.device);

@@ -9,6 +9,7 @@
 
 #include "core/shared_library.h"
 #include "gpu/back_end.h"
+#include "gpu/gpu_count.h"
 #include "gpu/program_cache.h"
 
 namespace smalti::gpu {
@@ -323,6 +324,8 @@ std::vector<std::string> opencl_device_names() {
   for (cl_device_id device : all_devices()) names.push_back(name_of(device));
   return names;
 }
+
+int opencl_gpu_count() { return static_cast<int>(std::ranges::count_if(all_devices(), is_gpu)); }
 
 std::unique_ptr<BackEnd> open_opencl_device(int index) {
   return std::make_unique<OpenClDevice>(all_devices().at(index));

@@ -8,6 +8,7 @@
 #include <bit>
 #include <numeric>
 
+#include "gpu/gpu_count.h"
 #include "support/devices.h"
 
 namespace smalti::gpu {
@@ -28,6 +29,19 @@ struct Scaling {
 };
 
 using Interface = DeviceTest;
+
+TEST_P(Interface, ProcessorsCountOnlyWhereThereIsNoGpu) {
+  int all = 0;
+  int gpus = 0;
+  for (const DeviceEntry& entry : list_devices()) {
+    if (!entry.id.starts_with(GetParam() + ':')) continue;
+    ++all;
+    gpus += open_device({.device = entry.id}).device.limits().is_processor ? 0 : 1;
+  }
+  EXPECT_EQ(count_gpus(GetParam()), gpus > 0 ? gpus : all);
+  EXPECT_EQ(std::ssize(device_ids(GetParam() + ":all")), count_gpus(GetParam()));
+  EXPECT_EQ(count_gpus("other"), 0);
+}
 
 TEST_P(Interface, TinyPipelineKeepsTheOrderOfTheCalls) {
   const Lease lease = open_device(context);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "smalti/devices.h"
+#include "gpu/gpu_count.h"
 
 namespace smalti::cluster {
 namespace {
@@ -46,9 +46,7 @@ void take_seat(Team& team, Context& context) {
   const Seat seat = unpack<std::vector<Seat>>(team.broadcast(pack(seats_of(places))))[team.rank()];
   if (context.threads == 0) context.threads = seat.threads;
   if (context.device == "cpu" || context.device.find(':') != std::string::npos) return;
-  const auto gpus = std::ranges::count_if(list_devices(), [&](const DeviceEntry& entry) {
-    return entry.usable && entry.id.starts_with(context.device + ':');
-  });
+  const int gpus = gpu::count_gpus(context.device);
   if (gpus > 0) context.device += fmt::format(":{}", seat.number % gpus);
 }
 
