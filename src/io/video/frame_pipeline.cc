@@ -1,6 +1,7 @@
 #include "io/video/frame_pipeline.h"
 
 #include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 
@@ -50,7 +51,8 @@ std::int64_t run(const FrameSteps<const std::size_t>& steps, const FrameProgress
   run_job(context, [&] {
     // Its own group: a failure in a sibling task must not cut the video short without a word.
     tbb::task_group_context group(tbb::task_group_context::isolated);
-    tbb::parallel_pipeline(slots, chain & count, group);
+    // The caller may hold a GPU, so while it waits it must not take up a task that wants that GPU.
+    tbb::this_task_arena::isolate([&] { tbb::parallel_pipeline(slots, chain & count, group); });
   });
   return done;
 }

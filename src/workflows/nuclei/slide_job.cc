@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
@@ -74,16 +75,19 @@ void in_order(std::span<const std::size_t> tiles, int threads,
   };
   // Its own group, so that a failure elsewhere cannot cut it short without a word.
   tbb::task_group_context group(tbb::task_group_context::isolated);
-  tbb::parallel_pipeline(
-      kTilesAhead * threads,
-      tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
-          tbb::make_filter<std::size_t, Made>(
-              tbb::filter_mode::parallel,
-              [&](std::size_t tile) { return Made(tile, make(tile)); }) &
-          tbb::make_filter<Made, void>(
-              tbb::filter_mode::serial_in_order,
-              [&](Made made) { take(made.first, std::move(made.second)); }),
-      group);
+  // The caller may hold a GPU, so while it waits it must not take up a task that wants that GPU.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_pipeline(
+        kTilesAhead * threads,
+        tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
+            tbb::make_filter<std::size_t, Made>(
+                tbb::filter_mode::parallel,
+                [&](std::size_t tile) { return Made(tile, make(tile)); }) &
+            tbb::make_filter<Made, void>(
+                tbb::filter_mode::serial_in_order,
+                [&](Made made) { take(made.first, std::move(made.second)); }),
+        group);
+  });
 }
 
 /// Takes each tile from the store, if there is one and it has it, or else from the slide.
