@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "io/file_writer.h"
+#include "io/folder_swap.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -146,9 +147,23 @@ fs::path OutputFiles::stage(const fs::path& output) {
   return found->second.staged = staging->second.path() / output.filename();
 }
 
+void OutputFiles::commit_as_one(const fs::path& folder, const std::vector<fs::path>& earlier) {
+  const std::lock_guard lock(mutex_);
+  whole_folder_ = fs::canonical(folder);
+  for (const fs::path& file : earlier) {
+    check(file);
+    earlier_.insert(destination_of(file));
+  }
+}
+
 void OutputFiles::commit() {
   const std::lock_guard lock(mutex_);
+  finish(outputs_);
+  // It outlives staging_, whose open lock may end up in it.
+  std::optional<StagingFolder> beside;
+  if (staging_.contains(whole_folder_)) move_as_one(beside);
   move_into_place(outputs_);
+  for (const fs::path& file : std::exchange(earlier_, {})) fs::remove(file);
   for (auto& entry : outputs_) entry.second.staged.clear();
   staging_.clear();
 }
@@ -162,12 +177,12 @@ void OutputFiles::commit(std::span<const fs::path> outputs) {
       throw Error(output.string() + " was not declared as an output");
     }
   }
+  finish(chosen);
   move_into_place(chosen);
 }
 
-void OutputFiles::move_into_place(const Outputs& outputs) const {
-  std::set<fs::path> recorded_beside;
-  for (const auto& [destination, output] : outputs) {
+void OutputFiles::finish(Outputs& outputs) const {
+  for (auto& [destination, output] : outputs) {
     if (output.staged.empty()) continue;
     const std::string record = recorder_ ? recorder_(output.staged, output.given) : "";
     flush(output.staged, output.given);
@@ -176,9 +191,34 @@ void OutputFiles::move_into_place(const Outputs& outputs) const {
     file.write(record.data(), record.size());
     file.close();
     flush(record_beside(output.staged), record_beside(output.given));
-    recorded_beside.insert(destination);
+    output.recorded_beside = true;
   }
+}
 
+void OutputFiles::move_as_one(std::optional<StagingFolder>& beside) {
+  std::set<fs::path> replaced = earlier_;
+  for (const auto& [destination, output] : outputs_) {
+    if (output.staged.empty()) continue;
+    // A name that has been taken meanwhile, in any folder, stops them all.
+    check(output.given);
+    replaced.insert({destination, record_beside(destination)});
+  }
+  const StagingFolder& staging = staging_.at(whole_folder_);
+  if (!may_swap(whole_folder_, staging, replaced)) return;
+  try {
+    spare_inputs_in(staging_place(whole_folder_));
+    beside.emplace(whole_folder_);
+  } catch (const Error&) {
+    return;  // Only the folder itself has to be writable.
+  }
+  if (!swap_folder(whole_folder_, staging, *beside, replaced, force_)) return;
+  earlier_.clear();
+  for (auto& [destination, output] : outputs_) {
+    if (destination.parent_path() == whole_folder_) output.staged.clear();
+  }
+}
+
+void OutputFiles::move_into_place(const Outputs& outputs) const {
   // Names are claimed by exclusive creation, which works everywhere. NFS cannot rename without
   // replacing, and exFAT has no hard links.
   std::set<fs::path> claimed;
@@ -201,7 +241,7 @@ void OutputFiles::move_into_place(const Outputs& outputs) const {
         fail_to_write(output.given, errno);
       }
       claimed.erase(destination);
-      if (recorded_beside.contains(destination) &&
+      if (output.recorded_beside &&
           std::rename(record_beside(output.staged).c_str(), record.c_str()) != 0) {
         fail_to_write(record_beside(output.given), errno);
       }

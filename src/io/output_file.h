@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -68,16 +69,25 @@ class OutputFiles {
   /// removed again if they are empty at the end.
   void make_folder(const std::filesystem::path& folder);
 
+  /// For a folder whose outputs make sense only together. commit() puts them there by one rename
+  /// wherever may_swap() and swap_folder() allow it, and else one by one. It removes the `earlier`
+  /// files of that folder, which are checked here as outputs are. For one folder of a job.
+  void commit_as_one(const std::filesystem::path& folder,
+                     const std::vector<std::filesystem::path>& earlier);
+
  private:
   struct Output {
     std::filesystem::path given;
     std::filesystem::path staged;  // Empty unless it is waiting for commit().
+    bool recorded_beside = false;
   };
 
   using Outputs = std::map<std::filesystem::path, Output>;  // By destination.
   using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 
   void spare_inputs_in(const std::filesystem::path& leftovers) const;
+  void finish(Outputs& outputs) const;
+  void move_as_one(std::optional<StagingFolder>& beside);
   void move_into_place(const Outputs& outputs) const;
 
   bool force_;
@@ -87,6 +97,8 @@ class OutputFiles {
   std::set<std::filesystem::path> writable_folders_;
   std::vector<std::filesystem::path> made_folders_;
   std::map<std::filesystem::path, StagingFolder> staging_;  // By destination folder.
+  std::filesystem::path whole_folder_;
+  std::set<std::filesystem::path> earlier_;
   std::mutex mutex_;
 };
 

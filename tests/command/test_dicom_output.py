@@ -1,6 +1,7 @@
 """`smalti synth` from DICOM, to DICOM, and to a mu-map."""
 
 import gzip
+import os
 import resource
 import shutil
 import subprocess
@@ -199,6 +200,39 @@ def test_a_series_is_whole_or_absent(study):
         assert done.returncode == 1
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     assert not (study.folder / "other").exists()
+
+
+def test_a_series_takes_its_folders_place_in_one_step(study):
+    folder = study.folder / "new" / "ct"
+    folder.mkdir(parents=True)
+    folder.chmod(0o710)
+    options = ("--mu-map", folder / "mu.mha", "--record")
+    for force in ((), ("--force",)):
+        before = folder.stat()
+        ct = write_series(study, *options, *force)[1]
+        assert folder.stat().st_ino != before.st_ino
+        assert folder.stat().st_mode == before.st_mode
+        assert list(folder.parent.iterdir()) == [folder]
+        assert len(ct) == nibabel.load(study.target).shape[2]
+        others = {path.name for path in folder.iterdir() if path.suffix != ".dcm"}
+        assert others == {"mu.mha", "mu.mha.smalti.json"}
+        nibabel.save(nibabel.load(study.target, mmap=False).slicer[:, :, 2:], study.target)
+
+
+def test_the_working_directory_and_a_folders_attributes_stay(study):
+    folder = study.folder / "ct"
+    folder.mkdir()
+    before = folder.stat().st_ino
+    study.output = "./"
+    assert smalti(*study.arguments(*QUICK), cwd=folder).returncode == 0
+    assert folder.stat().st_ino == before
+    try:
+        os.setxattr(folder, "user.note", b"kept")
+    except OSError:
+        pytest.skip("the file system has no extended attributes")
+    study.output = folder
+    summary(*study.arguments(*QUICK, "--force"))
+    assert os.getxattr(folder, "user.note") == b"kept"
 
 
 def test_a_new_folder_needs_a_slash_and_any_needs_a_ct(study):

@@ -172,6 +172,25 @@ TEST_F(Outputs, SpareAnInputThatAKilledJobLeft) {
   EXPECT_EQ(read_bytes(input), "half");
 }
 
+TEST_F(Outputs, AFolderThatIsMovedAsOneLosesNothingThatCameMeanwhile) {
+  for (const bool force : {false, true}) {
+    const std::string name = force ? "forced" : "plain";
+    OutputFiles outputs(force, {});
+    outputs.make_folder(path(name));
+    outputs.declare(path(name) / "a");
+    outputs.commit_as_one(path(name), {});
+    write_bytes(outputs.stage(path(name) / "a"), "new");
+    const fs::path theirs = file(name + (force ? "/notes" : "/a"), "theirs");
+    if (force) {
+      outputs.commit();
+      EXPECT_EQ(read_bytes(path(name) / "a"), "new");
+    } else {
+      EXPECT_THROW(outputs.commit(), InputError);
+    }
+    EXPECT_EQ(read_bytes(theirs), "theirs");
+  }
+}
+
 TEST_F(Outputs, EmptyNoFolderThroughALink) {
   fs::create_directory(path("mine"));
   file("mine/notes", "data");

@@ -38,12 +38,14 @@ SeriesOutput::SeriesOutput(const fs::path& folder, int slices, OutputFiles& outp
     : outputs_(outputs) {
   outputs.make_folder(folder);
   for (int z = 0; z < slices; ++z) files_.push_back(folder / slice_name(z + 1));
+  std::vector<fs::path> earlier;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
     const auto is_entry = [&](const fs::path& other) {
       std::error_code missing;
-      return fs::equivalent(other, entry, missing);
+      return fs::equivalent(other, entry, missing) ||
+             fs::equivalent(record_beside(other), entry, missing);
     };
     if (name.starts_with('.') || name == "lost+found" ||
         std::ranges::any_of(other_outputs, is_entry)) {
@@ -55,11 +57,11 @@ SeriesOutput::SeriesOutput(const fs::path& folder, int slices, OutputFiles& outp
           "empty folder",
           folder.string(), name));
     }
-    if (name > slice_name(slices)) earlier_.push_back(entry);
+    if (name > slice_name(slices)) earlier.push_back(entry);
   }
   if (error) throw InputError(fmt::format("cannot write {}: {}", folder.string(), error.message()));
   for (const fs::path& file : files_) outputs.declare(file);
-  for (const fs::path& file : earlier_) outputs.check(file);
+  outputs.commit_as_one(folder, earlier);
 }
 
 void SeriesOutput::stage(const CtFiles& series) {
@@ -73,10 +75,6 @@ void SeriesOutput::stage(const CtFiles& series) {
     file.write(bytes.data(), bytes.size());
     file.close();
   });
-}
-
-void SeriesOutput::remove_earlier() const {
-  for (const fs::path& file : earlier_) fs::remove(file);
 }
 
 }  // namespace smalti::dicom

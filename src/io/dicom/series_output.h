@@ -12,20 +12,16 @@ namespace smalti::dicom {
 class SeriesOutput {
  public:
   /// Makes the folder and declares a file for each slice. Throws InputError if the folder holds
-  /// anything but hidden files, the job's `other_outputs` and a series that Smalti wrote and that
-  /// `outputs` may replace.
+  /// anything but hidden files, the job's `other_outputs` with their records, and a series that
+  /// Smalti wrote and that `outputs` may replace.
   SeriesOutput(const std::filesystem::path& folder, int slices, OutputFiles& outputs,
                const std::vector<std::filesystem::path>& other_outputs);
 
   void stage(const CtFiles& series);
 
-  /// After the outputs' commit: removes the slices that an earlier, longer series had.
-  void remove_earlier() const;
-
  private:
   OutputFiles& outputs_;
   std::vector<std::filesystem::path> files_;
-  std::vector<std::filesystem::path> earlier_;
 };
 
 }  // namespace smalti::dicom

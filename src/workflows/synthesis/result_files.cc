@@ -137,10 +137,5 @@ void ResultFiles::write(const Volume& result, VoxelType type, const Context& con
   series_->stage(dicom::CtFiles(slices, in_hounsfield_units_, target_));
 }
 
-void ResultFiles::commit() {
-  outputs_.commit();
-  if (series_) series_->remove_earlier();
-}
-
 }  // namespace synthesis
 }  // namespace smalti

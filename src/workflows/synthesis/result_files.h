@@ -26,9 +26,6 @@ class ResultFiles {
   /// Stages them. The result lies on the stored grid.
   void write(const Volume& result, VoxelType type, const Context& context);
 
-  /// Commits all the outputs.
-  void commit();
-
  private:
   void declare_series(OutputKind kind);
   void declare_mu_map(OutputKind kind);

@@ -194,7 +194,7 @@ SynthesisReport run(const SynthesisFiles& files, SynthesisOptions options, const
   subjects.clear();
   write_results(files, target, stored, input.background, result, results, outputs, context);
   throw_if_cancelled(context);
-  results.commit();
+  outputs.commit();
 
   report.kind = *options.kind;
   report.size = stored.size;
