@@ -28,7 +28,7 @@ import smalti
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("SMALTI_DATA", ROOT.parent / "shared" / "data")) / "nuclei"
 ELLIPSE = ["x", "y", "semi_major", "semi_minor", "angle"]
-# The TNBC patients that the shipped birth map was not trained on.
+# The TNBC patients to leave out of a training run. The shipped birth map has seen them.
 LEFT_OUT = ("03", "09")
 
 Picture = NDArray[np.uint8]
@@ -110,7 +110,7 @@ def print_accuracy(command: Path) -> None:
     sets = {
         "MoNuSeg": monuseg,
         "MoNuSeg, every second": monuseg[1::2],
-        "TNBC, left out": [tile for tile in tiles_of("tnbc") if tile.name.startswith(LEFT_OUT)],
+        "TNBC 03 and 09": [tile for tile in tiles_of("tnbc") if tile.name.startswith(LEFT_OUT)],
         "GBM": tiles_of("gbm"),
     }
     methods: dict[str, Method] = {
