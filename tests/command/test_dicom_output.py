@@ -290,6 +290,16 @@ def test_a_mu_map_is_converted_then_smoothed_then_averaged(study):
     np.testing.assert_allclose(written.get_fdata(), wanted.get_fdata(), atol=5e-4)
 
 
+def test_a_blur_narrower_than_a_voxel_keeps_its_width(study):
+    mu_map = study.folder / "mu.nii"
+    study.run(*QUICK, "--mu-map", mu_map)
+    plain, spacing = read(mu_map), np.array(nibabel.load(mu_map).header.get_zooms())
+    sigma = 0.7 * spacing[0]
+    study.run(*QUICK, "--mu-map", mu_map, "--mu-fwhm", 2.35482 * sigma)
+    expected = gaussian_filter(plain, sigma / spacing, mode="nearest")
+    np.testing.assert_allclose(read(mu_map), expected, atol=2e-5)
+
+
 @pytest.mark.parametrize("spacing", [2.1, 7.5])
 def test_an_oblique_reference_keeps_the_total_attenuation(study, spacing):
     mu_map, reference = study.folder / "mu.nii", study.folder / "pet.nii"

@@ -88,13 +88,13 @@ void convolve(const float* from, std::ptrdiff_t stride, const std::vector<float>
 
 }  // namespace
 
-Volume blurred(Volume volume, double sigma) {
+Volume blurred(Volume volume, double sigma, double cut) {
   const Point spacing = volume.grid.spacing();
   std::vector<float> padded;
   std::ptrdiff_t stride = 1;
   for (int axis = 0; axis < 3; stride *= volume.grid.size[axis++]) {
     const double width = sigma / spacing[axis];
-    const auto reach = static_cast<int>(std::min(2.7 * width, volume.grid.size[axis] - 1.0));
+    const auto reach = static_cast<int>(std::min(cut * width, volume.grid.size[axis] - 1.0));
     if (reach == 0) continue;
     const auto bell = [&](int shift) { return std::exp(-0.5 * shift * shift / (width * width)); };
     double total = 0;

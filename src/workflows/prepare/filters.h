@@ -22,8 +22,9 @@ Volume shrunk(const BasicVolume<T>& volume, double spacing) {
   return shrunk(volume, {{}, volume.grid.size}, spacing);
 }
 
-/// A Gaussian blur of this standard deviation in millimetres. Edge voxels repeat.
-Volume blurred(Volume volume, double sigma);
+/// A Gaussian blur of this standard deviation in millimetres. Edge voxels repeat. It is cut off
+/// at `cut` deviations; the default is quick, and narrows it by up to a tenth.
+Volume blurred(Volume volume, double sigma, double cut = 2.7);
 
 /// A prime stride keeps order statistics cheap without falling into step with the rows.
 inline std::size_t sampling_stride(const Volume& volume) {

@@ -11,6 +11,7 @@ namespace smalti::synthesis {
 namespace {
 
 constexpr double kFwhmInSigmas = 2.354820045;
+constexpr double kCutInSigmas = 5;
 
 }  // namespace
 
@@ -72,7 +73,7 @@ Volume make_mu_map(const Volume& ct, const MuMap& wanted, const Grid& onto,
   Volume map;
   map.grid = ct.grid;
   map.voxels = attenuation(ct.voxels, wanted.attenuation, {.threads = context.threads});
-  if (wanted.fwhm > 0) map = blurred(std::move(map), wanted.fwhm / kFwhmInSigmas);
+  if (wanted.fwhm > 0) map = blurred(std::move(map), wanted.fwhm / kFwhmInSigmas, kCutInSigmas);
   if (!same_grid(map.grid, onto)) return averaged_onto(map, onto);
   map.grid = onto;
   return map;
