@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "binding.h"
+#include "core/fork.h"
 #include "images.h"
 
 namespace nb = nanobind;
@@ -60,12 +61,12 @@ class SharedFilter {
   }
 
   /// Without the GIL, which the thread whose turn it is needs in order to finish.
-  std::unique_lock<std::mutex> wait_for_turn() {
+  std::unique_lock<Turn> wait_for_turn() {
     const nb::gil_scoped_release release;
-    return std::unique_lock(mutex_);
+    return std::unique_lock(turn_);
   }
 
-  std::mutex mutex_;
+  Turn turn_;
   std::atomic<bool> cancel_ = false;
   /// Up to 4K, a frame takes a fraction of a second, unless the window is large.
   std::size_t brief_pixels_ = 9'000'000;

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "binding.h"
+#include "core/fork.h"
 #include "images.h"
 #include "smalti/superpixels.h"
 
@@ -80,7 +81,7 @@ class Video {
     SaliencyOptions unused;
     SaliencyResult result;
     const auto job = [&](const Context& context) {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard lock(turn_);
       result = video_.value().next(input, context);
     };
     run(option_table(unused), texts_, job, length_of(input.picture, texts_));
@@ -90,7 +91,7 @@ class Video {
  private:
   OptionTexts texts_;
   std::optional<VideoSaliency> video_;
-  std::mutex mutex_;
+  Turn turn_;
 };
 
 nb::object map_of(const SaliencyResult& result) {

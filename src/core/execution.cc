@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/fork.h"
+#include "core/forked_threads.h"
 #include "core/option_types.h"
 #include "smalti/error.h"
 
@@ -27,7 +29,8 @@ OptionTable option_table(Context& context) {
 }
 
 int thread_count(const Context& context) {
-  const int cores = tbb::info::default_concurrency();
+  const int cores =
+      may_use(Runtime::kTbb) ? tbb::info::default_concurrency() : forked::core_count();
   return context.threads > 0 ? std::min(context.threads, cores) : cores;
 }
 
@@ -36,6 +39,7 @@ void run_job(const Context& context, const std::function<void()>& job) {
   validate(option_table(checked));
   throw_if_cancelled(context);
   const int threads = thread_count(context);
+  if (!may_use(Runtime::kTbb)) return forked::run_job(threads, job);
   if (threads == tbb::this_task_arena::max_concurrency()) return job();
   tbb::task_arena(threads).execute(job);
 }
@@ -52,6 +56,7 @@ void run_on_processor(std::string_view method, const Context& context,
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (!may_use(Runtime::kTbb)) return forked::parallel_for(count, body);
   // Its own group: a failure in a sibling task must not cut this loop short without a word.
   tbb::task_group_context group(tbb::task_group_context::isolated);
   // Isolated, so that a thread that waits here does not start, and hold the memory of, another

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <string>
 
+#include "core/fork.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -47,11 +48,11 @@ void require_memory(double bytes, std::string_view what) {
 void keep_freed_memory() {
   // glibc keeps twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in
   // mallopt(3)). Unlike mallopt(), this overrides no setting of the program's own.
-  [[maybe_unused]] static const bool kDone = [] {
+  made_once([] {
     void* volatile block = std::malloc(std::size_t{16} << 20);
     std::free(block);
     return true;
-  }();
+  });
 }
 
 }  // namespace smalti

@@ -2,13 +2,13 @@
 #include "smalti/devices.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "core/execution.h"
+#include "core/fork.h"
 #include "core/option_types.h"
 #include "gpu/device.h"
 #include "gpu/gpu_count.h"
@@ -19,6 +19,7 @@ namespace {
 
 struct Driver {
   std::string_view name;
+  Runtime runtime;
   std::vector<std::string> (*device_names)() = nullptr;
   std::unique_ptr<BackEnd> (*open)(int index) = nullptr;
   int (*gpu_count)() = nullptr;  // If not all its devices are GPUs.
@@ -26,25 +27,16 @@ struct Driver {
 
 constexpr Driver kDrivers[] = {
 #ifdef SMALTI_CUDA
-    {"cuda", cuda_device_names, open_cuda_device},
+    {"cuda", Runtime::kCuda, cuda_device_names, open_cuda_device},
 #else
-    {"cuda"},
+    {"cuda", Runtime::kCuda},
 #endif
 #ifdef SMALTI_OPENCL
-    {"opencl", opencl_device_names, open_opencl_device, opencl_gpu_count},
+    {"opencl", Runtime::kOpenCl, opencl_device_names, open_opencl_device, opencl_gpu_count},
 #else
-    {"opencl"},
+    {"opencl", Runtime::kOpenCl},
 #endif
 };
-
-/// A forked child has the drivers' state but not their threads, so it would wait for ever.
-void require_first_process() {
-  static const pid_t first = getpid();
-  if (getpid() == first) return;
-  throw Error(
-      "this process was forked from one that had used or listed GPUs, and drivers do not survive "
-      "that; start it afresh, as multiprocessing's \"spawn\" method does");
-}
 
 /// The back end's devices, or one entry that says why there is none.
 std::vector<DeviceEntry> entries_of(const Driver& driver) {
@@ -54,7 +46,7 @@ std::vector<DeviceEntry> entries_of(const Driver& driver) {
   if (driver.open == nullptr) return none("Smalti was built without its headers");
   std::vector<DeviceEntry> entries;
   try {
-    require_first_process();
+    require_usable(driver.runtime, driver.name);
     for (const std::string& name : driver.device_names()) {
       entries.push_back({fmt::format("{}:{}", driver.name, entries.size()), name, true});
     }
@@ -84,14 +76,19 @@ struct Open {
 };
 
 Open& open_index(const Choice& choice, int index) {
-  static std::mutex mutex;
+  struct Opened {
+    std::mutex mutex;
+    std::map<int, Open> devices;
+  };
+  require_usable(choice.driver->runtime, choice.driver->name);
   // Never destroyed: at exit the drivers may already have been unloaded.
-  static auto& all = *new std::map<std::string, Open>;
+  Opened* const of_drivers =
+      made_once([] { return std::make_unique<Opened[]>(std::size(kDrivers)); }).get();
+  auto& [mutex, all] = of_drivers[choice.driver - kDrivers];
 
-  require_first_process();
   const std::string id = choice.id(index);
   const std::lock_guard lock(mutex);
-  Open& open = all[id];
+  Open& open = all[index];
   if (!open.device) {
     const std::vector<DeviceEntry> entries = entries_of(*choice.driver);
     if (!entries[0].usable || index >= std::ssize(entries)) reject_missing(id, entries);

@@ -1,11 +1,14 @@
 #include "core/execution.h"
 
+#include <latch>
 #include <numeric>
 #include <set>
 #include <thread>
 
+#include "core/fork.h"
 #include "core/memory.h"
 #include "support/expect.h"
+#include "support/forks.h"
 
 namespace smalti {
 namespace {
@@ -46,6 +49,77 @@ TEST(Execution, CancellingStopsALoop) {
   };
   EXPECT_THROW(parallel_for(100000, body), Cancelled);
   EXPECT_LT(calls, 100000);
+}
+
+class Fork : public testing::Test {
+  void SetUp() override {
+    if (!kCanFork) GTEST_SKIP();
+  }
+};
+
+/// The most calls that ran at once in nested loops, each of which waits a little for company.
+int most_at_once(int threads) {
+  std::atomic<int> running = 0;
+  std::vector<int> seen(12);
+  run_job({.threads = threads}, [&] {
+    parallel_for(3, [&](std::size_t outer) {
+      parallel_for(4, [&](std::size_t inner) {
+        seen[4 * outer + inner] += ++running;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        --running;
+      });
+    });
+  });
+  EXPECT_THAT(seen, testing::Each(testing::Gt(0)));
+  return std::ranges::max(seen);
+}
+
+TEST_F(Fork, AChildHasThreadsAndKeepsToItsBudget) {
+  most_at_once(0);
+  const auto check = [] {
+    EXPECT_EQ(most_at_once(1), 1);
+    const int two = thread_count({.threads = 2});
+    int most = 0;
+    while (most < two) most = most_at_once(two);
+    EXPECT_EQ(most, two);
+    EXPECT_THROW(parallel_for(100, [](std::size_t) { throw Cancelled(); }), Cancelled);
+  };
+  EXPECT_TRUE(passes_in_child([&] {
+    check();
+    EXPECT_TRUE(passes_in_child(check));
+  }));
+}
+
+TEST_F(Fork, AChildRunsWhateverTheParentsThreadsWereDoing) {
+  const auto jobs = [] {
+    for (const int threads : {0, 1}) {
+      run_job({.threads = threads}, [] { parallel_for(16, [](std::size_t) {}); });
+    }
+  };
+  jobs();
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) jobs();
+  });
+  for (int i = 0; i < 200; ++i) ASSERT_TRUE(passes_in_child(jobs));
+}
+
+TEST_F(Fork, AChildMakesAValueThatAnotherThreadHadBegun) {
+  const pid_t parent = getpid();
+  std::latch begun(1);
+  std::latch forked(1);
+  const auto value = [&] {
+    return made_once([&] {
+      if (getpid() == parent) {
+        begun.count_down();
+        forked.wait();
+      }
+      return 7;
+    });
+  };
+  const std::jthread maker(value);
+  begun.wait();
+  EXPECT_TRUE(passes_in_child([&] { EXPECT_EQ(value(), 7); }));
+  forked.count_down();
 }
 
 TEST(Memory, RefusalGivesTheAmountNeeded) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "smalti/photo_file.h"
+#include "support/forks.h"
 
 namespace smalti {
 namespace {
@@ -76,6 +77,11 @@ TEST_P(EachModel, WritesTheSameBytesForAnyTileSizeAndThreads) {
       EXPECT_EQ(report.tissue_area, first.tissue_area);
       EXPECT_EQ(report.summary, first.summary);
     }
+    if (!kCanFork || one.region.empty()) continue;
+    EXPECT_TRUE(passes_in_child([&] {
+      nuclei_files(files, {.preset = GetParam(), .tile_size = 96});
+      EXPECT_TRUE(outputs() == expected);
+    }));
   }
 }
 

@@ -9,11 +9,12 @@
 
 #include "core/execution.h"
 #include "smalti/error.h"
+#include "support/forks.h"
 
 namespace smalti {
 namespace {
 
-TEST(FramePipeline, KeepsTheOrderAndFewFrames) {
+void check_order_and_frames() {
   constexpr int kFrames = 300;
   for (const int threads : {1, 0}) {
     int read = 0;
@@ -49,6 +50,11 @@ TEST(FramePipeline, KeepsTheOrderAndFewFrames) {
     EXPECT_EQ(written, expected);
     EXPECT_LE(most_under_way, threads == 1 ? 1 : 8);
   }
+}
+
+TEST(FramePipeline, KeepsTheOrderAndFewFrames) {
+  check_order_and_frames();
+  EXPECT_TRUE(!kCanFork || passes_in_child(check_order_and_frames));
 }
 
 TEST(FramePipeline, AFailureOrACancelStopsAnEndlessVideo) {

@@ -3,11 +3,13 @@
 #include <mutex>
 #include <string>
 
+#include "core/fork.h"
 #include "smalti/error.h"
 
 namespace smalti::photo {
 
 void start_libvips() {
+  require_usable(Runtime::kLibvips, "libvips");
   static std::once_flag started;
   std::call_once(started, [] {
     g_log_set_handler(

@@ -2,6 +2,7 @@
 // the units nor where the voxels are.
 #include <NrrdIO.h>
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -138,11 +139,16 @@ Encoding encoding_of(const NrrdIoState& io) {
   throw InputError(fmt::format("its encoding is {}, not raw, gzip or text", io.encoding->name));
 }
 
+// NrrdIO keeps its errors in a global. A fork waits until no thread is reading a header.
+std::mutex nrrd_mutex;
+void unlock_nrrd() { nrrd_mutex.unlock(); }
+[[maybe_unused]] const int kAtFork =
+    pthread_atfork([] { nrrd_mutex.lock(); }, unlock_nrrd, unlock_nrrd);
+
 }  // namespace
 
 Layout read_nrrd_header(const std::filesystem::path& path) {
-  static std::mutex mutex;  // NrrdIO keeps its errors in a global.
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(nrrd_mutex);
   const std::unique_ptr<Nrrd, decltype(&nrrdNuke)> nrrd(nrrdNew(), nrrdNuke);
   const std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> io(nrrdIoStateNew(),
                                                                    nrrdIoStateNix);

@@ -3,6 +3,8 @@
 
 #include <numbers>
 
+#include "core/fork.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/nuclei/bhattacharyya.cc"
 #include <hwy/foreach_target.h>
@@ -67,7 +69,7 @@ HWY_INLINE Moments moments(ImageView<const std::uint8_t> darkness, const Trials&
 }  // namespace
 
 void measure_distances(ImageView<const std::uint8_t> darkness, int count, Trials& trials) {
-  static const Sampling sampling;
+  const Sampling& sampling = made_once([] { return Sampling(); });
   for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(Floats()))) {
     const Moments inside = moments(darkness, trials, i, 0, sampling.inside);
     const Moments ring = moments(darkness, trials, i, Sampling::kRingGap, sampling.ring);

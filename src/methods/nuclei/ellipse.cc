@@ -6,6 +6,8 @@
 #include <numbers>
 #include <tuple>
 
+#include "core/fork.h"
+
 namespace smalti::nuclei {
 namespace {
 
@@ -38,14 +40,14 @@ bool is_smaller(const Candidate& one, const Candidate& other) {
 }  // namespace
 
 Point direction(int angle) {
-  static const auto table = [] {
+  const auto& table = made_once([] {
     std::array<Point, kDirections> points;
     for (int i = 0; i < kDirections; ++i) {
       points[i] = {rounded(std::cos(i * pi / kDirections)),
                    rounded(std::sin(i * pi / kDirections))};
     }
     return points;
-  }();
+  });
   return table[angle / (kHalfTurn / kDirections)];
 }
 
@@ -73,7 +75,7 @@ float shared_part(const Candidate& one, const Candidate& other) {
   const Point major = mapped(own.x * small.semi_major, own.y * small.semi_major);
   const Point minor = mapped(-own.y * small.semi_minor, own.x * small.semi_minor);
 
-  static const Probes probes;
+  const Probes& probes = made_once([] { return Probes(); });
   const auto is_inside = [](float x, float y) { return static_cast<int>(x * x + y * y < 1); };
   int inside = 0;
   for (int i = 0; i < kProbePairs; ++i) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/fork.h"
 #include "methods/nuclei/ellipse.h"
 
 namespace smalti::nuclei {
@@ -70,14 +71,13 @@ int pixel_from(float place) { return static_cast<int>(2 * place + 1) / 2; }
 
 /// The optical density of each 8-bit level, -log10(level / 255), times kUnitDensity.
 const std::array<std::int16_t, 256>& densities() {
-  static const auto table = [] {
+  return made_once([] {
     std::array<std::int16_t, 256> values;
     for (int level = 0; level < 256; ++level) {
       values[level] = std::lround(std::log10(255.0 / std::max(level, 1)) * kUnitDensity);
     }
     return values;
-  }();
-  return table;
+  });
 }
 
 /// Room for the sum of 2 * kLongestSemiAxis densities, each under 2.5 * kUnitDensity.

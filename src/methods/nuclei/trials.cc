@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/fork.h"
 #include "methods/nuclei/bhattacharyya.h"
 #include "methods/nuclei/blobs.h"
 
@@ -23,14 +24,13 @@ void set_trial(Trials& trials, int index, std::int32_t centre, const Candidate& 
 }  // namespace
 
 const Lottery& births_of_a_place() {
-  static const Lottery poisson = [] {
+  return made_once([] {
     std::vector<double> weights = {1};
     for (int count = 1; count <= kMostBirthsPerPlace; ++count) {
       weights.push_back(weights.back() * kBirthsPerPlace / count);
     }
     return Lottery(std::move(weights));
-  }();
-  return poisson;
+  });
 }
 
 Candidate marks_of(std::uint64_t draw) {

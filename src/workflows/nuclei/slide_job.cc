@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/execution.h"
+#include "core/fork.h"
 #include "methods/nuclei/competition.h"
 #include "smalti/error.h"
 #include "workflows/cluster/agreement.h"
@@ -66,6 +67,15 @@ NucleiSource source_of(const slide::Slide& slide, const Detector& detector) {
 void in_order(std::span<const std::size_t> tiles, int threads,
               const std::function<TileResult(std::size_t)>& make,
               const std::function<void(std::size_t, TileResult)>& take) {
+  if (!may_use(Runtime::kTbb)) {
+    while (!tiles.empty()) {
+      std::vector<TileResult> made(std::min(tiles.size(), kTilesAhead * threads));
+      parallel_for(made.size(), [&](std::size_t i) { made[i] = make(tiles[i]); });
+      for (std::size_t i = 0; i < made.size(); ++i) take(tiles[i], std::move(made[i]));
+      tiles = tiles.subspan(made.size());
+    }
+    return;
+  }
   using Made = std::pair<std::size_t, TileResult>;
   auto next = tiles.begin();
   const auto first = [&](tbb::flow_control& flow) -> std::size_t {

@@ -9,6 +9,9 @@
 namespace smalti {
 namespace {
 
+// Left to the first product, this could be half done in another thread when the process forks.
+[[maybe_unused]] const bool kEigenIsReady = (Eigen::initParallel(), true);
+
 double cubic_b_spline(double t) {
   const auto cube = [](double x) { return x > 0 ? x * x * x : 0; };
   return (cube(2 - std::abs(t)) - 4 * cube(1 - std::abs(t))) / 6;

@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "core/fork.h"
 #include "methods/nuclei/birth_map/marks.h"
 #include "methods/nuclei/birth_map/network.h"
 #include "methods/nuclei/birth_map/peaks.h"
@@ -30,14 +31,13 @@ bool is_maximum(const std::int32_t* above, const std::int32_t* here, const std::
 }  // namespace
 
 std::int32_t least_logit() {
-  static const std::int32_t least = [] {
+  return made_once([] {
     std::int32_t logit = 16 << kFractionBits;
     for (int step = logit; step > 0; step /= 2) {
       if (score_of(logit - step) >= kLeastScore) logit -= step;
     }
     return logit;
-  }();
-  return least;
+  });
 }
 
 std::vector<Proposal> proposals_of(std::span<const Peak> peaks) {

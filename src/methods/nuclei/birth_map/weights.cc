@@ -6,6 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "core/fork.h"
 #include "methods/nuclei/birth_map/birth_map.h"
 
 namespace smalti::birth_map {
@@ -94,8 +95,7 @@ Weights parse_weights(std::string_view file) {
 std::string_view weights_file() { return {kWeightsFile, sizeof(kWeightsFile) - 1}; }
 
 const Weights& shipped_weights() {
-  static const Weights weights = parse_weights(weights_file());
-  return weights;
+  return made_once([] { return parse_weights(weights_file()); });
 }
 
 std::string_view model_id() { return kWeightsDigest; }

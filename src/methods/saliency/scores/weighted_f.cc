@@ -6,6 +6,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/fork.h"
 #include "methods/saliency/scores/distances.h"
 #include "methods/saliency/scores/measures.h"
 
@@ -42,8 +43,7 @@ struct Tables {
 };
 
 const Tables& tables() {
-  static const Tables instance;
-  return instance;
+  return made_once([] { return Tables(); });
 }
 
 /// The map's level at the nearest pixel of the object, which is this far away.

@@ -1,5 +1,6 @@
 // Matching on the processor: tiles shared among threads, with the best instruction set it has.
-#include <tbb/enumerable_thread_specific.h>
+#include <atomic>
+#include <vector>
 
 #include "methods/synthesis/job.h"
 #include "simd/denormals.h"
@@ -22,21 +23,24 @@ class CpuMatcher : public Matcher {
  public:
   CpuMatcher(const Job& job, const Context& context, const Patch& patch)
       : width_(patch.row() - (job.patch[0] - 1)),
-        threads_(thread_count(context)),
-        kernels_(TileKernel<Patch, kSeveralContrasts>(job, context, patch)) {}
+        kernels_(thread_count(context), TileKernel<Patch, kSeveralContrasts>(job, context, patch)) {
+  }
 
   // Larger tiles lay out less margin for each centre, until they outgrow the L2 cache.
   Extent tile_size() const override { return {width_, 16, 2 * kColumnDepth}; }
 
   std::size_t match(std::span<Tile> tiles, Progress& progress) override {
     constexpr std::size_t kTilesPerThread = 64;  // Threads wait for each other once a batch.
-    const std::size_t count = std::min(tiles.size(), kTilesPerThread * threads_);
-    parallel_for(count, [&](std::size_t i) {
-      {
-        [[maybe_unused]] const FlushDenormals flush;
-        kernels_.local()(tiles[i]);
+    const std::size_t count = std::min(tiles.size(), kTilesPerThread * kernels_.size());
+    std::atomic<std::size_t> next = 0;
+    parallel_for(std::min(count, kernels_.size()), [&](std::size_t worker) {
+      for (std::size_t i = next++; i < count; i = next++) {
+        {
+          [[maybe_unused]] const FlushDenormals flush;
+          kernels_[worker](tiles[i]);
+        }
+        progress.advance();
       }
-      progress.advance();
     });
     return count;
   }
@@ -47,8 +51,7 @@ class CpuMatcher : public Matcher {
 
  private:
   int width_;
-  std::size_t threads_;
-  tbb::enumerable_thread_specific<TileKernel<Patch, kSeveralContrasts>> kernels_;
+  std::vector<TileKernel<Patch, kSeveralContrasts>> kernels_;  // One for each thread.
 };
 
 template <bool kSeveralContrasts = false, class Patch>
