@@ -1,10 +1,12 @@
 #include "io/output_file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -53,6 +55,19 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of(const fs::pat
 void flush(const fs::path& staged, const fs::path& given) {
   const File file(std::fopen(staged.c_str(), "re"));
   if (!file || fsync(fileno(file.get())) != 0) fail_to_write(given, errno);
+}
+
+// Returns errno, or 0.
+int move_file(const fs::path& from, const fs::path& to, bool replace) {
+  if (!replace) {
+    if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return 0;
+    // NFS cannot rename without replacing, so there the name is first claimed by an empty file.
+    if (errno != EINVAL || !File(std::fopen(to.c_str(), "wxe"))) return errno;
+  }
+  if (std::rename(from.c_str(), to.c_str()) == 0) return 0;
+  const int error = errno;
+  if (!replace) unlink(to.c_str());
+  return error;
 }
 
 }  // namespace
@@ -219,35 +234,32 @@ void OutputFiles::move_as_one(std::optional<StagingFolder>& beside) {
 }
 
 void OutputFiles::move_into_place(const Outputs& outputs) const {
-  // Names are claimed by exclusive creation, which works everywhere. NFS cannot rename without
-  // replacing, and exFAT has no hard links.
-  std::set<fs::path> claimed;
+  for (const auto& [destination, output] : outputs) {
+    std::error_code error;
+    if (force_ || output.staged.empty()) continue;
+    if (fs::exists(fs::symlink_status(destination, error))) refuse(output.given, kExists);
+  }
+
+  std::vector<fs::path> created;
   try {
-    for (const auto& [destination, output] : outputs) {
-      if (force_ || output.staged.empty()) continue;
-      if (!File(std::fopen(destination.c_str(), "wxe"))) {
-        if (errno == EEXIST) refuse(output.given, kExists);
-        fail_to_write(output.given, errno);
-      }
-      claimed.insert(destination);
-    }
     for (const auto& [destination, output] : outputs) {
       if (output.staged.empty()) continue;
       // The old record goes first and the new one comes last, so none is ever beside another's
       // file.
       const fs::path record = record_beside(destination);
       unlink(record.c_str());
-      if (std::rename(output.staged.c_str(), destination.c_str()) != 0) {
-        fail_to_write(output.given, errno);
+      if (const int error = move_file(output.staged, destination, force_); error != 0) {
+        if (error == EEXIST) refuse(output.given, kExists);
+        fail_to_write(output.given, error);
       }
-      claimed.erase(destination);
+      if (!force_) created.push_back(destination);
       if (output.recorded_beside &&
           std::rename(record_beside(output.staged).c_str(), record.c_str()) != 0) {
         fail_to_write(record_beside(output.given), errno);
       }
     }
   } catch (...) {
-    for (const fs::path& path : claimed) unlink(path.c_str());
+    for (const fs::path& path : created) unlink(path.c_str());
     throw;
   }
 }
