@@ -6,9 +6,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <system_error>
 
 #include "core/option_types.h"
 #include "description.h"
@@ -34,8 +36,11 @@ void cancel_on_signals() {
   };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  // A write past a size limit then fails like any other, and the staged files are removed.
-  std::signal(SIGXFSZ, SIG_IGN);
+  // Under nohup, a terminal that closes stops nothing.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  // A write past a size limit, or to a closed pipe, then fails like any other, and the staged files
+  // are removed.
+  for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
 }
 
 /// Settings for the whole process, which a library must not make for its host.
@@ -71,16 +76,21 @@ std::vector<std::string> reversed_arguments(int argc, char** argv) {
   return arguments;
 }
 
+void put(std::FILE* to, const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), to) == text.size() && std::fflush(to) == 0) return;
+  throw Error(fmt::format("cannot write {}: {}", to == stdout ? "stdout" : "stderr",
+                          std::generic_category().message(errno)));
+}
+
 void print(const Summary& summary, bool json, bool quiet) {
   for (const std::string& warning : summary.warnings) fmt::print(stderr, "warning: {}\n", warning);
   std::FILE* const to = summary.stdout_taken ? stderr : stdout;
   if (json) {
     // File names need not be UTF-8.
-    fmt::print(to, "{}\n", summary.json.dump(2, ' ', false, Json::error_handler_t::replace));
+    put(to, summary.json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
   } else if (!quiet) {
-    fmt::print(to, "{}", summary.text);
+    put(to, summary.text);
   }
-  if (std::fflush(stdout) != 0) throw Error("cannot write to stdout");
 }
 
 }  // namespace
@@ -147,7 +157,10 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
       }
     };
     company != nullptr ? company->join(parse, context) : parse();
-    if (!help.empty()) return speaks() && std::fputs(help.c_str(), stdout) < 0 ? kFailure : 0;
+    if (!help.empty()) {
+      if (speaks()) put(stdout, help);
+      return 0;
+    }
     if (record) recorder.start();
 
     Summary summary;
