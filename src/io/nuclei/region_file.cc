@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/memory.h"
 #include "io/nuclei/region.h"
 #include "io/text_file.h"
 
@@ -33,6 +34,31 @@ void make_strict(std::string& text) {
       }
     }
   }
+}
+
+/// The parser builds the whole tree, which for a few kilobytes of gzip can be gigabytes.
+void check_tree(std::string_view text, const std::filesystem::path& path) {
+  constexpr int kDeepestValue = 256;
+  constexpr double kBytesOfValue = 2 * sizeof(json);
+  constexpr double kBytesOfNode = 80;
+  double bytes = 0;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') in_string = !in_string;
+    if (in_string) {
+      if (letter == '\\') ++i;
+    } else if (letter == '[' || letter == '{') {
+      if (++depth > kDeepestValue) fail_to_read(path, "its objects are nested too deeply");
+      bytes += kBytesOfNode;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == ',' || letter == ':') {
+      bytes += letter == ',' ? kBytesOfValue : kBytesOfNode;
+    }
+  }
+  require_memory(bytes, path.string());
 }
 
 class PolygonFinder {
@@ -130,6 +156,7 @@ Region read_region(const std::filesystem::path& path, const NucleiSource& source
 Region parse_region(std::string text, const std::filesystem::path& path,
                     const NucleiSource& source) {
   make_strict(text);
+  check_tree(text, path);
   PolygonFinder finder(path, source);
   // One value, or one a line.
   for (std::istringstream stream(std::move(text)); !(stream >> std::ws).eof();) {

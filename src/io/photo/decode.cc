@@ -157,7 +157,11 @@ Opened open(const fs::path& path, PhotoFormat format, Reading reading) {
   if (format == PhotoFormat::kTiff) return open_tiff(path, reading);
   if (format == PhotoFormat::kJpeg) {
     const bool strict = reading == Reading::kPixels;
-    return prepare(load(path, format, strict ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_NONE));
+    Opened opened = prepare(load(path, format, strict ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_NONE));
+    if (!jpeg_could_hold(path, std::int64_t{opened.shape.width} * opened.shape.height)) {
+      refuse_damaged(format);
+    }
+    return opened;
   }
   const VImage image = load(path, format, VIPS_FAIL_ON_ERROR);
   require_one(

@@ -49,13 +49,8 @@ bool has_all_scans(jpeg_decompress_struct& jpeg) {
   });
 }
 
-/// libjpeg jumps out of this, so nothing here may have a destructor.
-bool decodes_whole(Decoder& decoder, std::FILE* file) {
+bool decodes_whole(Decoder& decoder) {
   jpeg_decompress_struct& jpeg = decoder.jpeg;
-  if (setjmp(decoder.stop) != 0) return false;
-  jpeg_create_decompress(&jpeg);
-  jpeg_stdio_src(&jpeg, file);
-  jpeg_read_header(&jpeg, TRUE);
   jpeg.scale_denom = DCTSIZE;  // Every bit is still read.
   jpeg_start_decompress(&jpeg);
   JSAMPARRAY row = jpeg.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg), JPOOL_IMAGE,
@@ -64,9 +59,18 @@ bool decodes_whole(Decoder& decoder, std::FILE* file) {
   return !decoder.file_ended || has_all_scans(jpeg);
 }
 
-}  // namespace
+using Test = bool (*)(Decoder& decoder);
 
-bool jpeg_has_all_pixels(const std::filesystem::path& path) {
+/// libjpeg jumps out of this and of the test, so nothing in them may have a destructor.
+bool passes_after_header(Decoder& decoder, std::FILE* file, Test test) {
+  if (setjmp(decoder.stop) != 0) return false;
+  jpeg_create_decompress(&decoder.jpeg);
+  jpeg_stdio_src(&decoder.jpeg, file);
+  jpeg_read_header(&decoder.jpeg, TRUE);
+  return test(decoder);
+}
+
+bool passes(const std::filesystem::path& path, Test test) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
   Decoder decoder;
@@ -74,9 +78,22 @@ bool jpeg_has_all_pixels(const std::filesystem::path& path) {
   decoder.jpeg.client_data = &decoder;
   decoder.errors.error_exit = on_error;
   decoder.errors.emit_message = on_message;
-  const bool whole = file && decodes_whole(decoder, file.get());
+  const bool passed = file && passes_after_header(decoder, file.get(), test);
   jpeg_destroy_decompress(&decoder.jpeg);
-  return whole;
+  return passed;
+}
+
+}  // namespace
+
+bool jpeg_has_all_pixels(const std::filesystem::path& path) { return passes(path, decodes_whole); }
+
+bool jpeg_could_hold(const std::filesystem::path& path, std::int64_t pixels) {
+  // A Huffman code takes a bit or more for each block, and the finest component has a block for
+  // every 256 pixels or fewer. Arithmetic coding has no such floor.
+  constexpr std::uint64_t kMostPixelsInByte = 2048;
+  std::error_code error;
+  return pixels / kMostPixelsInByte <= std::filesystem::file_size(path, error) ||
+         passes(path, [](Decoder& decoder) { return decoder.jpeg.arith_code != 0; });
 }
 
 }  // namespace smalti::photo

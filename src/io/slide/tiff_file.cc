@@ -11,6 +11,9 @@
 namespace smalti::slide {
 namespace {
 
+/// libtiff only warns of this, and takes the rest for tiles of bare glass.
+constexpr std::string_view kShortList = "it lists too few tiles for its size";
+
 int keep_first(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format,
                va_list arguments) {
   auto* const message = static_cast<std::string*>(kept);
@@ -30,6 +33,7 @@ int keep_damage(TIFF* tiff, void* kept, const char* module, const char* format, 
                       (module != nullptr && std::string_view(module) == "PackBitsDecode");
   auto* const message = static_cast<std::string*>(kept);
   if (damage && message->empty()) *message = text;
+  if (module != nullptr && std::string_view(module) == "TIFFFetchStripThing") *message = kShortList;
   return 1;
 }
 
@@ -43,13 +47,13 @@ TiffFile::TiffFile(const std::filesystem::path& path) {
   // Not mapped, so that pages once read do not stay; and the tile tables are read on demand.
   tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
   // An error that libtiff gets over is about a tag that does not matter.
-  if (tiff_) error_.clear();
+  if (tiff_ && error_ != kShortList) error_.clear();
   check(tiff_ != nullptr);
 }
 
 void TiffFile::go_to(std::uint64_t directory) {
   const bool moved = TIFFSetSubDirectory(get(), directory) != 0;
-  if (moved) error_.clear();
+  if (moved && error_ != kShortList) error_.clear();
   check(moved);
 }
 

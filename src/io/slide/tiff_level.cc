@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/memory.h"
 #include "core/white_level.h"
 #include "io/slide/coded_level.h"
 #include "io/slide/formats.h"
@@ -151,12 +152,14 @@ std::optional<TileCoding> direct_coding(const TiffFile& tiff) {
 
 std::vector<Extent> read_extents(TiffFile& tiff, std::size_t count) {
   tiff.check(TIFFNumberOfTiles(tiff.get()) >= count);
-  std::vector<Extent> extents(count);
+  // It grows with what the file really lists.
+  std::vector<Extent> extents;
   for (std::uint32_t i = 0; i < count; ++i) {
     int no_offset = 0;
     int no_size = 0;
-    extents[i].offset = TIFFGetStrileOffsetWithErr(tiff.get(), i, &no_offset);
-    extents[i].size = TIFFGetStrileByteCountWithErr(tiff.get(), i, &no_size);
+    Extent& extent = extents.emplace_back();
+    extent.offset = TIFFGetStrileOffsetWithErr(tiff.get(), i, &no_offset);
+    extent.size = TIFFGetStrileByteCountWithErr(tiff.get(), i, &no_size);
     tiff.check(no_offset == 0 && no_size == 0);
   }
   return extents;
@@ -170,6 +173,7 @@ int white_of_tiles(const fs::path& path, const TiffFile& current) {
   const bool planar = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   const int samples = planar ? 1 : tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   const int colours = std::min(samples, 3);
+  require_memory(2.0 * grid.tile_width * grid.tile_height * samples, "a tile");
   Image<std::uint16_t> tile(grid.tile_width, grid.tile_height, samples);
   const auto size = static_cast<tmsize_t>(tile.samples().size() * sizeof(std::uint16_t));
   WhiteMeter meter;
