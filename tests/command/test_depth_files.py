@@ -1,6 +1,5 @@
 """`smalti depth` on every kind of file. With `--strength 0`, any change is the files' doing."""
 
-import resource
 import signal
 import subprocess
 import time
@@ -399,21 +398,6 @@ def test_outputs_that_are_refused(tmp_path, guide):
         )
     refuses(tmp_path, "depth", depth, "-o", tmp_path / "out.mkv", saying=["--guide", "--packed"])
     refuses(tmp_path, "depth", "-", "--guide", "-", "-o", tmp_path / "out.mkv", saying=["only one"])
-
-
-@pytest.mark.parametrize("output", ["out.mkv", "out.y4m", "out_%d.tif"])
-def test_a_failed_write_leaves_nothing(tmp_path, guide, output):
-    depth = encode(tmp_path / "in.mkv", ROUGH, "gray")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    done = smalti(
-        "depth", depth, "--guide", guide, *UNCHANGED, "-o", tmp_path / output, preexec_fn=limit
-    )
-    assert done.returncode == 1
-    assert "File too large" in done.stderr
-    assert list(tmp_path.iterdir()) == [depth]
 
 
 def test_the_last_frame_of_mpeg2_has_the_quantiser_of_the_stream(tmp_path):

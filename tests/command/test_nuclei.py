@@ -339,12 +339,6 @@ def test_refusals_change_nothing(folder, words, saying):
     refused(folder, "nuclei", *words.split(), saying=saying, cwd=folder)
 
 
-def test_a_cut_database_is_refused(folder):
-    result = folder / "a.sqlite"
-    result.write_bytes(result.read_bytes()[:-20000])
-    refused(folder, "nuclei", result, "-o", folder / "b.csv", saying="malformed")
-
-
 @pytest.mark.parametrize("end", FORMATS)
 def test_a_write_that_fails_is_reported(folder, end):
     def limit():

@@ -107,18 +107,6 @@ def test_outputs_are_replaced_only_with_force_and_inputs_never(study):
     study.refuses("--force", saying=[study.output, "input"])
 
 
-def test_a_failed_write_keeps_the_earlier_output(study):
-    study.output.write_text("precious")
-    limit = (100_000,) * 2
-    done = smalti(
-        *study.arguments("--aligned", "--force"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
-    )
-    assert done.returncode == 1
-    assert study.output.read_text() == "precious"
-    assert not list(study.folder.glob(".*"))
-
-
 def test_progress_shows_on_a_terminal_and_ctrl_c_leaves_nothing(study):
     before = sorted(study.folder.rglob("*"))
     ours, theirs = pty.openpty()

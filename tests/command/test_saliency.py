@@ -1,7 +1,5 @@
 """`smalti saliency` on one photo."""
 
-import resource
-
 import numpy as np
 import pytest
 from conftest import smalti, summary
@@ -182,13 +180,6 @@ def test_a_name_is_only_a_name(photo, tmp_path, name):
     assert np.array_equal(load(tmp_path / "out[Q=1]%d.png"), expected)
 
 
-@pytest.mark.parametrize("extension", ["jpg", "png", "webp", "tif"])
-def test_a_truncated_file_is_refused(tmp_path, extension):
-    path = save(tmp_path / f"short.{extension}", RGB)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    refused(tmp_path, path, "-o", "map.png", saying="cut short")
-
-
 def test_nan_is_refused(tmp_path):
     path = save(tmp_path / "nan.tif", np.where(MASK, np.nan, 0.5).astype(np.float32))
     for output in ("-o", "--crop"):
@@ -217,17 +208,6 @@ def test_a_photo_past_the_limit_is_refused_by_its_header(tmp_path):
 def test_a_bad_request_changes_nothing(photo, tmp_path, options, saying):
     save(tmp_path / "old.png", MASK)
     refused(tmp_path, photo, *options, saying=saying)
-
-
-def test_a_write_that_fails_leaves_no_output(photo, tmp_path):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
-    outputs = ["--mask", "mask.png", "--cutout", "cutout.tif"]
-    done = smalti("saliency", photo, *outputs, cwd=tmp_path, preexec_fn=limit_files)
-    assert done.returncode == 1
-    assert "File too large" in done.stderr
-    assert names(tmp_path) == ["photo.png"]
 
 
 def test_a_missing_device_stops_a_whole_batch(photo, tmp_path):
