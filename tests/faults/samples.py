@@ -198,6 +198,7 @@ def videos(folder):
     subprocess.run(command, input=frames.tobytes(), check=True)
     made = {end: (folder / f"a.{end}").read_bytes() for end in codecs}
     absurd = {
+        "mp4": patched(made["mp4"], made["mp4"].index(b"stco") + 8, ">I", 1 << 28),
         "y4m": made["y4m"].replace(b"W48 H32", b"W16000 H16000"),
         "avi": re.sub(rb"(?<=\xff\xc0\x00\x11\x08)....", b"\xea\x60" * 2, made["avi"], flags=re.S),
     }

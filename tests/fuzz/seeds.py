@@ -41,6 +41,8 @@ MORE = {
     "volume/raw.mha": "NDims = 2\nDimSize = 2 2\nElementSize = 1 2\nElementType = MET_UCHAR\n"
     "ElementNumberOfChannels = 1\nBinaryDataByteOrderMSB = True\nHeaderSize = -1\n"
     "ElementDataFile = LOCAL\nabcd",
+    "volume/thin.mha": "NDims = 3\nDimSize = 1 1 1\nElementSpacing = 1 1 1e-310\n"
+    "ElementType = MET_UCHAR\nElementDataFile = LOCAL\na",
     **{f"option/{i}": text for i, text in enumerate(OPTIONS)},
     "resume/two": resume_store(),
 }

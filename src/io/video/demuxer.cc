@@ -66,7 +66,8 @@ int Demuxer::listen(const Call& call) {
   });
   const int status = call();
   bytes_.throw_if_failed();
-  if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
+  // A demuxer allocates little but the tables whose sizes the file gives.
+  if (status == AVERROR(ENOMEM)) fail_as_damaged("it claims tables that do not fit in memory");
   if (status < 0 && status != AVERROR_EOF && complaint_.empty()) complaint_ = error_text(status);
   return status;
 }

@@ -49,7 +49,9 @@ void check_geometry(const Grid& grid) {
   }
   const Point step = grid.spacing();
   constexpr double kFlattest = 1e-4;
-  if (!(std::abs(grid.to_world.determinant()) > kFlattest * step[0] * step[1] * step[2])) {
+  constexpr double kThinnest = 1e-9;
+  if (std::ranges::min(step) < kThinnest ||
+      !(std::abs(grid.to_world.determinant()) > kFlattest * step[0] * step[1] * step[2])) {
     throw InputError(
         fmt::format("its geometry is degenerate: voxels of {:g} mm have no volume along these axes",
                     fmt::join(step, " x ")));
