@@ -44,8 +44,6 @@ JOBS = {
 }
 # A whole run of these takes seconds, so they meet only the faults that come early.
 LONG = {"demo"}
-# Their folder appears with all its files, or with none.
-ONE_FOLDER = {"synth, DICOM", "bilateral, folder"}
 PRINTING = {
     "score synth": "score synth {}/target/ct.nii.gz {}/target/ct.nii.gz",
     "score saliency": "score saliency {}/mask.png {}/mask.png",
@@ -139,7 +137,7 @@ def test_a_kill_between_two_files(job, tmp_path):
     done = job.run(tmp_path, signal_at=("move", 2, signal.SIGKILL))
     assert done.returncode in (0, -signal.SIGKILL)
     found = job.check(tmp_path, {}, leftovers=True)
-    assert job.name not in ONE_FOLDER or len(found) in (0, files)
+    assert job.name != "synth, DICOM" or len(found) in (0, files)
     job.succeeds(tmp_path, "--force")
     assert len(job.check(tmp_path, {}, leftovers=True)) == files
 
