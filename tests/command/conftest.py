@@ -34,6 +34,14 @@ def rewrite(path, voxels=lambda values: values, move=None, to=None):
     nibabel.save(changed, to or path)
 
 
+def shrink(path, factor, to):
+    image = nibabel.load(path)
+    x, y, z = (n // factor for n in image.shape)
+    voxels = image.get_fdata().reshape(x, factor, y, factor, z, factor).mean((1, 3, 5))
+    affine = image.affine @ np.diag([factor, factor, factor, 1])
+    nibabel.save(nibabel.Nifti1Image(voxels.astype(np.float32), affine), to)
+
+
 class Study:
     """A target with its true CT, and an atlas of three other generated heads."""
 
@@ -77,11 +85,8 @@ def original(demo, tmp_path_factory):
     for folder in [study.target.parent, *study.subjects]:
         folder.mkdir(parents=True)
         for name in ("mr", "ct"):
-            image = nibabel.load(demo[0] / folder.relative_to(study.folder) / f"{name}.nii.gz")
-            x, y, z = (n // 2 for n in image.shape)
-            voxels = image.get_fdata().reshape(x, 2, y, 2, z, 2).mean((1, 3, 5)).astype(np.float32)
-            affine = image.affine @ np.diag([2, 2, 2, 1])
-            nibabel.save(nibabel.Nifti1Image(voxels, affine), folder / f"{name}.nii")
+            whole = demo[0] / folder.relative_to(study.folder) / f"{name}.nii.gz"
+            shrink(whole, 2, folder / f"{name}.nii")
     study.result = study.run()
     study.mae = study.error()
     study.output.unlink()

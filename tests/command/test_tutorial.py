@@ -1,18 +1,12 @@
 """The commands of docs/tutorial.md, as they are written there, on generated heads."""
 
-import os
-import re
-import subprocess
-from pathlib import Path
-
 import nibabel
 import numpy as np
 import pytest
-from conftest import SMALTI, read, rewrite, summary
+from conftest import read, rewrite, summary
 from dicom_files import as_dicom, save, slices
+from doc_blocks import TUTORIAL, blocks, shell
 from nibabel.processing import resample_from_to
-
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
 def test_the_tutorial(study, original):
@@ -32,20 +26,13 @@ def test_the_tutorial(study, original):
     save(study.folder / "patient" / "DICOM", export)
     rewrite(study.truth, to=study.folder / "real_ct.nii.gz")
 
-    def shell(command):
-        path = {"PATH": f"{SMALTI.parent}:{os.environ['PATH']}"}
-        keywords = {"cwd": study.folder, "env": os.environ | path, "text": True}
-        return subprocess.run(
-            ["bash", "-ec", command], capture_output=True, check=False, **keywords
-        )
-
-    for kind, block in re.findall(r"```(sh|console)\n(.*?)```", TUTORIAL.read_text(), re.S):
-        if kind == "sh":
-            done = shell(block)
+    for block in blocks("sh", "console", pages=[TUTORIAL]):
+        if block.kind == "sh":
+            done = shell(block.text, study.folder)
             assert done.returncode == 0, done.stderr
         else:
-            command, printed = block.removeprefix("$ ").split("\n", 1)
-            assert shell(command).stderr == printed
+            command, printed = block.text.removeprefix("$ ").split("\n", 1)
+            assert shell(command, study.folder).stderr == printed
 
     assert summary("score", "synth", study.folder / "ct", study.truth)["mae"] < 1.2 * original.mae
     mu_map = nibabel.load(study.folder / "mu.nii.gz")
