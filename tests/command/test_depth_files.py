@@ -187,7 +187,7 @@ def test_a_signal_ends_the_wait_for_a_pipe(tmp_path, guide):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
         job.stdin.write(y4m)
         job.stdin.flush()
-        while job.poll() is None and not list(tmp_path.glob(".smalti-*/*/out.mkv")):
+        while job.poll() is None and not list(tmp_path.glob(".smalti-part.*/*/out.mkv")):
             time.sleep(0.01)
         job.terminate()
         assert job.wait(60) == -signal.SIGTERM
