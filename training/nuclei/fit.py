@@ -24,13 +24,13 @@ SURE_RADIUS = 6
 class Examples:
     """Batches that depend on their number alone, so that a resumed run repeats nothing."""
 
-    def __init__(self, tnbc: Path, left_out: list[str], scene_count: int, large: int = 0) -> None:
+    def __init__(self, tnbc: Path, left_out: list[str], scene_count: int, rare: int = 0) -> None:
         tiles = [tile for tile in read_set(tnbc) if tile.name.split("_")[0] not in left_out]
         self.real = [crops.Source(tile, generated=False) for tile in tiles]
         shares = np.array([len(source.ids) + 30 for source in self.real])
         self.shares = shares / shares.sum()
         self.generated = [
-            crops.Source(scenes.generate(np.random.default_rng([0, i]), tiles, i < large), True)
+            crops.Source(scenes.generate(np.random.default_rng([0, i]), tiles, i < rare), True)
             for i in range(scene_count)
         ]
 
@@ -123,12 +123,12 @@ def main() -> None:
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="PATIENT")
     parser.add_argument("--steps", type=int, default=60000)
     parser.add_argument("--scenes", type=int, default=640)
-    parser.add_argument("--large", type=int, default=0, help="how many scenes have huge nuclei")
+    parser.add_argument("--rare", type=int, default=0, help="how many scenes have rare nuclei")
     parser.add_argument("--start", type=Path, help="a checkpoint to refine, at a lower rate")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    examples = Examples(arguments.tnbc, arguments.leave_out, arguments.scenes, arguments.large)
+    examples = Examples(arguments.tnbc, arguments.leave_out, arguments.scenes, arguments.rare)
     train(examples, arguments.steps, arguments.checkpoint, arguments.start)
 
 

@@ -52,6 +52,7 @@ class Scene:
         self.density: Array = np.zeros((CANVAS, CANVAS, 3), np.float32)
         self.labels: Array = np.zeros((CANVAS, CANVAS), np.uint16)
         self.count = 0
+        self.darkness = 1.0
         self.cells = noise(rng, 130) + rng.uniform(-0.5, 1.5)
         self.holes = step((noise(rng, rng.uniform(15, 90)) + noise(rng, 9) * 0.25 - 1.5) * 6)
         self.chromatin = noise(rng, rng.uniform(2, 4)) * 0.8 + noise(rng, rng.uniform(5, 9)) * 0.7
@@ -124,7 +125,7 @@ class Scene:
     ) -> None:
         """Throws nuclei of one kind at the scene, and keeps those that hardly overlap others."""
         rng = self.rng
-        strength = rng.uniform(0.5, 1.4)
+        strength = rng.uniform(0.5, 1.4) * self.darkness
         crowding = rng.uniform(0.02, 0.25)
         halo = rng.uniform(0, 0.8) if rng.random() < 0.3 else 0
         for x, y in rng.integers(BORDER, BORDER + SIZE, (tries, 2)):
@@ -187,10 +188,13 @@ class Scene:
         self.density += ink[..., None] * stain
 
 
-def generate(rng: Generator, real: list[Tile], large: bool = False) -> Tile:
-    """One scene. Some take their background from one of the `real` tiles. In a `large` one, most
-    nuclei are over 100 um² and many are solid."""
+def generate(rng: Generator, real: list[Tile], rare: bool = False) -> Tile:
+    """One scene. Some take their background from one of the `real` tiles. A `rare` one has huge
+    solid nuclei, nearly black ones, or both."""
     scene = Scene(rng)
+    large = rare and rng.random() < 0.7
+    if rare and (not large or rng.random() < 0.3):
+        scene.darkness = rng.uniform(1.5, 3.5)
     if rng.random() < 0.3 and real and not scene.immune:
         scene.copy_tissue(real[rng.integers(len(real))])
     else:
