@@ -47,7 +47,7 @@ namespace {
 
 /// `check` throws InputError for a text that is not valid.
 template <class Check>
-Option checked(Option option, Check check) {
+Option checked(Option option, const Check& check) {
   option.set = [set = option.set, check](std::string_view text) {
     check(text);
     set(text);

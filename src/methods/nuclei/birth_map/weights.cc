@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <cstring>
 #include <stdexcept>
 
 #include "core/fork.h"
@@ -27,7 +26,7 @@ template <class T>
 T take(std::string_view& file) {
   T value;
   require(file.size() >= sizeof(value));
-  std::memcpy(&value, file.data(), sizeof(value));
+  file.copy(reinterpret_cast<char*>(&value), sizeof(value));
   file.remove_prefix(sizeof(value));
   return value;
 }
