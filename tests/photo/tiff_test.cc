@@ -93,7 +93,7 @@ TEST_F(Tiff, AChannelOfNoStatedMeaningDoesNotHideThePicture) {
 }
 
 TEST_F(Tiff, KindsThatAreNotReadAreNamed) {
-  const auto reading = [&]<class T>(std::vector<T> pixel, int colours) {
+  const auto reading = [&]<class T>(const std::vector<T>& pixel, int colours) {
     return [=, this] {
       std::filesystem::remove(path("a.tif"));
       add_page(image_of(1, static_cast<int>(pixel.size()), pixel), colours);

@@ -15,9 +15,9 @@ constexpr double kWidestAspect = 1e4;
 /// NaN unless the whole text is a number above 0.
 double parse_positive(std::string_view text) {
   double value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc() && stop == end && value > 0 ? value : std::nan("");
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_whole = error == std::errc() && stop == text.data() + text.size();
+  return is_whole && value > 0 ? value : std::nan("");
 }
 
 Option aspect_option(std::optional<double>& field) {
