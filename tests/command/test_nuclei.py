@@ -417,7 +417,7 @@ class TestRealSlides:
             ("CMU-1-Small-Region.svs", (), 1900),
             ("CMU-1-Small-Region-level0.dcm", (), 1000),
             ("OS-1-detail.ome.tif", (), 50),
-            ("tcga-cr-7395-j2k-no-mpp.svs", MPP, 100),
+            ("tcga-cr-7395-j2k-no-mpp.svs", ("--mpp", 1), 5000),
         ],
     )
     def test_is_processed(self, tmp_path, name, options, least):
