@@ -71,6 +71,8 @@ void reject_option(std::string_view name, std::string_view expected, std::string
 
 std::optional<int> parse_integer(std::string_view text) { return parse<int>(text); }
 
+std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
+
 Option integer_option(const std::string& name, std::string help, int& field, int min, int max) {
   return range_option(name, std::move(help), field, min, max);
 }

@@ -18,6 +18,8 @@ namespace smalti {
 
 /// The whole text as an integer, or nothing.
 std::optional<int> parse_integer(std::string_view text);
+/// The whole text as a number, which may be infinite or NaN, or nothing.
+std::optional<double> parse_number(std::string_view text);
 
 Option integer_option(const std::string& name, std::string help, int& field, int min, int max);
 Option integer_option(const std::string& name, std::string help, std::optional<int>& field, int min,

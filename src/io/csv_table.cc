@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "core/option_types.h"
 #include "io/text_file.h"
 
 namespace smalti {
@@ -72,14 +72,12 @@ double CsvTable::number(std::size_t name) {
                     names_[name], digits));
   }
   std::ranges::replace(digits, ',', '.');
-  const char* const end = digits.data() + digits.size();
-  double value = 0;
-  const auto [stop, error] =
-      std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value);
-  if (error != std::errc() || stop != end || !std::isfinite(value)) {
+  if (digits.starts_with('+')) digits.erase(0, 1);
+  const std::optional<double> value = parse_number(digits);
+  if (!value || !std::isfinite(*value)) {
     fail(fmt::format("{} is '{}', which is not a number", names_[name], text(name)));
   }
-  return value;
+  return *value;
 }
 
 void CsvTable::fail(std::string_view cause) const {

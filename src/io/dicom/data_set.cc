@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <iconv.h>
 
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <utility>
 
+#include "core/option_types.h"
 #include "smalti/error.h"
 
 namespace smalti::dicom {
@@ -79,12 +79,12 @@ std::vector<double> DataSet::numbers(Tag tag) const {
     // Some writers use their country's decimal comma.
     std::ranges::replace(word, ',', '.');
     if (word.starts_with('+')) word.erase(0, 1);
-    const char* const end = word.data() + word.size();
-    const auto [stop, error] = std::from_chars(word.data(), end, values.emplace_back());
-    if (error != std::errc() || stop != end || !std::isfinite(values.back())) {
+    const std::optional<double> value = parse_number(word);
+    if (!value || !std::isfinite(*value)) {
       throw InputError(fmt::format("its attribute ({:04X},{:04X}) is '{}', which is not a number",
                                    tag >> 16, tag & 0xffff, printable(tag)));
     }
+    values.push_back(*value);
   }
   return values;
 }

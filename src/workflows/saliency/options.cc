@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "core/file_option.h"
@@ -14,10 +13,8 @@ constexpr double kWidestAspect = 1e4;
 
 /// NaN unless the whole text is a number above 0.
 double parse_positive(std::string_view text) {
-  double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_whole = error == std::errc() && stop == text.data() + text.size();
-  return is_whole && value > 0 ? value : std::nan("");
+  const double value = parse_number(text).value_or(0);
+  return value > 0 ? value : std::nan("");
 }
 
 Option aspect_option(std::optional<double>& field) {
