@@ -117,7 +117,6 @@ def make_slides(demo, folder):
     make_slide(folder / "slide.svs", 1024, 1024, demo / "nuclei/section.png")
     copy(folder, "slide.svs", "slides/a.svs")
     save(folder / "tile.png", load(demo / "nuclei/section.png")[:256, :256])
-    copy(folder, "tile.png", "field.png")
     for name in ("normal.geojson", "tumour.geojson"):
         copy(folder, demo / "nuclei" / name, name)
 

@@ -9,7 +9,7 @@ import pytest
 import smalti
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "training/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # In a formatted header, what starts a line is in the namespace: a type, a constant or a function.
 DECLARATION = r"^(?:(?:struct|class|enum class|using) (\w+)|\w[^(=\n]* (\w+)(?:\(| =))"
 

@@ -1,1 +1,1 @@
-"""Training of the learned birth map. docs/nuclei-model.md gives the commands."""
+"""Training of the learned birth map. training/README.md gives the commands."""

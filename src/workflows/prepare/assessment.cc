@@ -15,7 +15,7 @@
 namespace smalti {
 namespace {
 
-// Each limit lies well outside the range of genuine pairs: see docs/preparation.md.
+// Each limit lies well outside the range of genuine pairs: see docs/synthesis.md.
 constexpr double kMostSizeRatio = 2.5;
 constexpr double kLeastOverlap = 0.35;
 constexpr double kLeastAgreement = 0.65;

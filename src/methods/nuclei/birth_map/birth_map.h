@@ -1,5 +1,5 @@
 // The learned birth map: a small convolutional network that proposes and scores ellipses. All of
-// its arithmetic is in integers. docs/nuclei-model.md describes it.
+// its arithmetic is in integers. training/README.md describes it.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The default control map. docs/saliency.md says how its constants were chosen.
+// The default control map. docs/benchmarks.md says how its constants were chosen.
 #include <cmath>
 #include <numeric>
 
