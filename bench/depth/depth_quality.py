@@ -4,21 +4,38 @@ Needs ffmpeg with libx264. The shipped weights were fitted to these Middlebury s
 on scenes that were held out, see training/depth/fit.py.
 """
 
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from depth_bridge import DATA, POZNAN, Array, read, run
+from numpy.typing import NDArray
+from PIL import Image
 from scipy import ndimage
 
+from smalti import DepthFilter, filter_depth
+
+Array = NDArray[Any]
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("SMALTI_DATA", ROOT.parent / "shared" / "data")) / "depth"
+POZNAN = DATA / "mpeg3dv" / "poznan_street"
 QPS = (30, 40, 50)
-SETTINGS = {
-    "default": "qp {}",
-    "quality high": "qp {} quality high",
-    "QP estimated": "",
-    "paper": "qp {} preset paper",
+SETTINGS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "quality high": {"quality": "high"},
+    "QP estimated": {"qp": None},
+    "paper": {"preset": "paper"},
 }
+
+
+def read(path: Path) -> Array:
+    image = Image.open(path)
+    if image.mode.startswith("I"):
+        return np.asarray(image).astype(np.uint16)
+    return np.asarray(image.convert("RGB" if path.name.startswith("color") else "L"))
 
 
 @dataclass
@@ -34,10 +51,11 @@ class Scene:
     def gain(self, before: Array, after: Array) -> float:
         return float(10 * np.log10(self.error(before) / self.error(after)))
 
-    def filtered_gain(self, qp: int, options: str) -> float:
+    def filtered_gain(self, qp: int, options: dict[str, Any]) -> float:
         if qp not in self.coded:
             self.coded[qp] = code(self.truth, qp)
-        return self.gain(self.coded[qp], run(self.coded[qp], self.colour, options.format(qp))[0])
+        known: dict[str, Any] = {"qp": qp, **options}
+        return self.gain(self.coded[qp], filter_depth(self.coded[qp], self.colour, **known))
 
     def enlarged_gain(self, factor: int, first: int) -> float:
         height, width = self.truth.shape
@@ -47,7 +65,7 @@ class Scene:
         small = self.truth[np.ix_(rows, columns)]
         places = (np.indices(self.truth.shape) - first) / factor
         bilinear = ndimage.map_coordinates(small, places, np.float32, order=1, mode="nearest")
-        return self.gain(np.rint(bilinear), run(small, self.colour)[0])
+        return self.gain(np.rint(bilinear), filter_depth(small, self.colour))
 
 
 def load(folder: Path) -> Scene:
@@ -104,7 +122,7 @@ def coded_depth() -> None:
     for name, options in SETTINGS.items():
         report(name, [[room.filtered_gain(qp, options) for qp in QPS]])
     clean = [*scenes, street, room]
-    changed = sum(scene.error(run(scene.truth, scene.colour)[0]) > 0 for scene in clean)
+    changed = sum(scene.error(filter_depth(scene.truth, scene.colour)) > 0 for scene in clean)
     print(f"Clean maps changed with no QP given: {changed} of {len(clean)}")
     factors = (2, 4, 8, 16)
     print(f"Enlarging: gain in dB over bilinear at factors {factors}")
@@ -135,10 +153,12 @@ def sensor_depth() -> None:
     print("Sensors, before and after, in the file's unit")
     for folder in sorted((DATA / "sensor16").iterdir()):
         depth, guide = read(folder / "depth.png"), read(folder / "color.png")
-        result, noise = run(depth, guide)
-        filled = run(depth, guide, "fill true")[0]
+        clean = DepthFilter()
+        result = clean(depth, guide)
+        assert clean.summary is not None
+        filled = filter_depth(depth, guide, fill=True)
         print(
-            f"  {folder.name:22}noise {noise:.1f},",
+            f"  {folder.name:22}noise {clean.summary.noise:.1f},",
             f"roughness {roughness(depth):.1f} to {roughness(result):.1f},",
             f"flying {flying(depth)} to {flying(result)},",
             f"holes {np.sum(depth == 0)} to {np.sum(result == 0)} ({np.sum(filled == 0)} filled)",
@@ -151,16 +171,20 @@ def sensor_depth() -> None:
         scene.truth = 1 / (0.25 + scene.truth.astype(np.float32) / 255)
         unit = scene.truth**2 * rng.standard_normal(scene.truth.shape, np.float32) / 1000
         inputs = [(scene.truth + size * unit) * scene.valid for size in (1.5, 3, 6)]
-        gains.append([scene.gain(noisy, run(noisy, scene.colour)[0]) for noisy in inputs])
+        gains.append([scene.gain(noisy, filter_depth(noisy, scene.colour)) for noisy in inputs])
     report("default", gains)
 
     print("Art, still, with noise of 3 mm times z^2 in blobs: mean change a frame in mm")
     scene = load(DATA / "middlebury2005" / "art")
     truth = 1 / (0.25 + scene.truth.astype(np.float32) / 255)
     blobs = ndimage.gaussian_filter(rng.standard_normal((12, *truth.shape), np.float32), (0, 1, 1))
-    depths, guides = truth + 0.003 * truth**2 * blobs / blobs.std(), np.array([scene.colour] * 12)
-    for name, options in (("input", "strength 0"), ("default", ""), ("temporal", "temporal true")):
-        frames = run(depths, guides, options)[0]
+    depths = truth + 0.003 * truth**2 * blobs / blobs.std()
+    for name, clean in (
+        ("input", DepthFilter(strength=0)),
+        ("default", DepthFilter()),
+        ("temporal", DepthFilter(temporal=True)),
+    ):
+        frames = [clean(depth, scene.colour) for depth in depths]
         report(name, [[1000 * float(abs(frames[-1] - frames[-2]).mean())]])
 
 
@@ -185,7 +209,7 @@ def filling() -> None:
         print(folder.name)
         for name, removed in removals(depth).items():
             holed, scored = depth * ~removed, removed & (depth > 0)
-            results = run(holed, guide, "fill true")[0], nearest_reading(holed)
+            results = filter_depth(holed, guide, fill=True), nearest_reading(holed)
             errors = (abs(z[scored] / depth[scored] - 1) for z in results)
             report(name, [[100 * float(error.mean()) for error in errors]])
 

@@ -1,7 +1,6 @@
-"""Scores and times both models of nuclei beside a scikit-image watershed, on one thread.
+"""Scores both models of nuclei beside a scikit-image watershed.
 
 Needs scikit-image, the real data, the Python package and the command, which does the scoring.
-Times are the least of several runs, on 1024 x 1024 pixels of 0.25 um, without reading.
 """
 
 import argparse
@@ -10,7 +9,6 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -52,7 +50,7 @@ def tiles_of(name: str) -> list[Tile]:
 
 
 def ours(preset: Literal["default", "paper"], rgb: Picture, mpp: float) -> Ellipses:
-    nuclei = smalti.detect_nuclei(rgb, mpp, preset=preset, threads=1)
+    nuclei = smalti.detect_nuclei(rgb, mpp, preset=preset)
     return np.column_stack([nuclei[field] for field in ELLIPSE])
 
 
@@ -128,39 +126,10 @@ def print_accuracy(command: Path) -> None:
             print(f"{title:22}{name:10}{figures}  {large['found']} of {large['truths']}")
 
 
-def milliseconds(job: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return 1000 * min(times)
-
-
-def print_speed() -> None:
-    tiles = [tile for tile in tiles_of("monuseg") if tile.mpp < 0.3][1::4]
-    pictures = [np.pad(tile.read(), ((0, 24), (0, 24), (0, 0)), "symmetric") for tile in tiles]
-    jobs: dict[str, tuple[Callable[[Picture], object], int]] = {
-        "default": (lambda rgb: ours("default", rgb, 0.25), 10),
-        "paper": (lambda rgb: ours("paper", rgb, 0.25), 10),
-        "watershed": (lambda rgb: watershed_labels(rgb, 0.25), 2),
-        "watershed at 0.5 um": (lambda rgb: watershed_labels(rgb[::2, ::2], 0.5), 2),
-    }
-    print(f"ms for {pictures[0].shape[0]} x {pictures[0].shape[1]}, the mean of {len(tiles)} tiles")
-    for name, (job, runs) in jobs.items():
-        times = [milliseconds(partial(job, picture), runs) for picture in pictures]
-        print(f"{name:22}{np.mean(times):.1f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--command", type=Path, default=ROOT / "build" / "bin" / "smalti")
-    parser.add_argument("--only", choices=["accuracy", "speed"])
-    arguments = parser.parse_args()
-    if arguments.only != "speed":
-        print_accuracy(arguments.command)
-    if arguments.only != "accuracy":
-        print_speed()
+    print_accuracy(parser.parse_args().command)
 
 
 if __name__ == "__main__":

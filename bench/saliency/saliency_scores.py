@@ -1,4 +1,4 @@
-"""Compares `smalti score saliency` with PySODMetrics, in its figures and in its time.
+"""Compares `smalti score saliency` with PySODMetrics.
 
 Usage: saliency_scores.py MAPS MASKS, two folders of grey PNGs with the same names and sizes.
 Needs `pip install pysodmetrics`.
@@ -7,7 +7,6 @@ Needs `pip install pysodmetrics`.
 import argparse
 import json
 import subprocess
-import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ import numpy as np
 import py_sod_metrics as sod  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from PIL import Image
 
-SMALTI = Path(__file__).parents[1] / "build" / "bin" / "smalti"
+SMALTI = Path(__file__).parents[2] / "build" / "bin" / "smalti"
 
 
 def their_scores(maps: Path, masks: Path) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def their_scores(maps: Path, masks: Path) -> dict[str, Any]:
 
 
 def our_scores(maps: Path, masks: Path) -> dict[str, Any]:
-    command = [str(SMALTI), "score", "saliency", str(maps), str(masks), "--json", "--threads=1"]
+    command = [str(SMALTI), "score", "saliency", str(maps), str(masks), "--json"]
     scores = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return {**scores, **scores["curves"]}
 
@@ -60,16 +59,11 @@ def main() -> None:
     parser.add_argument("maps", type=Path)
     parser.add_argument("masks", type=Path)
     arguments = parser.parse_args()
-    start = time.perf_counter()
     ours = our_scores(arguments.maps, arguments.masks)
-    middle = time.perf_counter()
     theirs = their_scores(arguments.maps, arguments.masks)
-    end = time.perf_counter()
     print(f"{'score':<20}largest difference")
     for key, value in theirs.items():
         print(f"{key:<20}{np.max(np.abs(value - ours[key])):.1e}")
-    print(f"{ours['images']} images from their files, on one thread:")
-    print(f"Smalti {middle - start:.2f} s, PySODMetrics {end - middle:.2f} s")
 
 
 if __name__ == "__main__":
