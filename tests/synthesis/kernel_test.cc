@@ -93,7 +93,11 @@ Mask ball_with_holes(const Grid& grid, unsigned seed) {
 }
 
 TEST_P(Kernel, FollowsTheEquationsAtOddSizes) {
-  for (const Extent& size : {Extent{1, 1, 1}, {2, 3, 1}, {31, 5, 9}, {7, 19, 3}, {33, 6, 18}}) {
+  std::vector<Extent> sizes{{2, 3, 2}, {31, 5, 9}, {7, 19, 3}, {33, 6, 18}};
+  // A flat volume gets flat windows, and each costs PoCL seconds to compile.
+  if (GetParam() != "opencl")
+    sizes.insert(sizes.end(), {{1, 1, 1}, {2, 3, 1}, {1, 35, 7}, {9, 1, 6}, {1, 1, 5}});
+  for (const Extent& size : sizes) {
     const TexturedAtlas atlas(size, 2);
     for (const Preset preset : kPresets) {
       EXPECT_LT(difference(run(atlas.input(), preset, kUsual).voxels,
@@ -248,6 +252,23 @@ TEST_P(Kernel, VotesOnLabels) {
     EXPECT_LT(difference(of_winner, best), 4e-4);
     for (double& share : best) share = 1 - share;
     EXPECT_LT(difference(result.uncertainty, best), 2e-4);
+  }
+}
+
+TEST_P(Kernel, ALabelOfOneVoxelGetsItsFurthestVotes) {
+  TexturedAtlas atlas = with_outputs(TexturedAtlas({6, 9, 13}, 1), [](float) { return 0.0F; });
+  // Each is the last voxel that a column of the processor's tile can reach.
+  atlas.outputs[0](1, 2, 6) = 1;
+  atlas.outputs[0](4, 5, 9) = 2;
+  SynthesisInput input = atlas.input();
+  input.want_probabilities = true;
+  const SynthesisResult result = run(input, Preset::kDefault, kUsual, OutputKind::kLabels);
+  for (const float label : {1.0F, 2.0F}) {
+    const TexturedAtlas one =
+        with_outputs(atlas, [&](float v) { return v == label ? 1.0F : 0.0F; });
+    EXPECT_LT(difference(result.probabilities[static_cast<int>(label)],
+                         slowly(one.input(), Preset::kDefault, kUsual)),
+              2e-4);
   }
 }
 

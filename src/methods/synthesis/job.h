@@ -25,7 +25,7 @@ constexpr Extent radius(const Extent& window) {
 /// between two patches. A match weighs 2^-D, or, if `adaptive`, 2^(-D / (slope M + floor)), where
 /// M is the least D at its voxel.
 struct Job {
-  const SynthesisInput& input;
+  SynthesisInput input;
   Extent search{};
   Extent patch{};
   float scale = 1;
@@ -34,6 +34,8 @@ struct Job {
   float floor = 0;
   bool labels = false;
   bool soft_labels = false;
+  /// A voxel whose weights sum to less has no match.
+  float least_weight = 2.2e-16F;
 
   /// How far from its centre a match votes.
   Extent spread() const { return adaptive ? radius(patch) : Extent{}; }

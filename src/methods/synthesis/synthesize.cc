@@ -85,12 +85,40 @@ float check_input(const SynthesisInput& input, bool labels) {
   return *std::ranges::max_element(std::span(largest).first(1 + input.more_contrasts.size()));
 }
 
+/// Along an axis of one voxel, every shift and every layer of a patch is the same, so one of each
+/// will do. Such axes also go last, which moves no voxel and keeps the kernels' rows long.
+void drop_flat_axes(Job& job) {
+  SynthesisInput& input = job.input;
+  Extent size = input.target.size;
+  for (int axis = 2; axis >= 0; --axis) {
+    if (size[axis] > 1) continue;
+    job.least_weight /= static_cast<float>(job.search[axis]);
+    job.search[axis] = job.patch[axis] = 1;
+    const auto put_last = [axis](auto& sizes) {
+      std::rotate(sizes.begin() + axis, sizes.begin() + axis + 1, sizes.end());
+    };
+    for (Extent* sizes : {&size, &job.search, &job.patch}) put_last(*sizes);
+    put_last(input.spacing);
+  }
+  const auto resize = [&](std::vector<VolumeView>& volumes) {
+    for (VolumeView& volume : volumes) volume.size = size;
+  };
+  input.target.size = input.mask.size = size;
+  resize(input.sources);
+  resize(input.outputs);
+  for (Contrast& contrast : input.more_contrasts) {
+    contrast.target.size = size;
+    resize(contrast.sources);
+  }
+}
+
 Job make_job(const SynthesisInput& input, const SynthesisOptions& options,
              SynthesisSummary& summary) {
   Job job{.input = input, .labels = options.kind == OutputKind::kLabels};
   const float largest = check_input(input, job.labels);
   summary.search = job.search = search_size(options.search, input.spacing);
   summary.patch = job.patch = patch_size(options.patch, input.spacing);
+  drop_flat_axes(job);
   const auto patch_voxels = static_cast<double>(voxel_count(job.patch));
   if (options.preset == Preset::kPaper) {
     const double sigma = options.sigma ? *options.sigma : estimate_noise(input);
@@ -159,11 +187,10 @@ void vote(const Job& job, Matcher& matcher, const Context& context, SynthesisRes
 /// Adds the sums of the job's atlases from `first` up to `last`.
 void add_atlases(const Job& whole, std::size_t first, std::size_t last, const Context& context,
                  Tile& total) {
-  SynthesisInput part = whole.input;
-  for (auto* volumes : {&part.sources, &part.outputs}) {
+  Job job = whole;
+  for (auto* volumes : {&job.input.sources, &job.input.outputs}) {
     *volumes = std::vector(volumes->begin() + first, volumes->begin() + last);
   }
-  const Job job{part, whole.search, whole.patch, whole.scale, false, 0, 0, whole.labels};
   const auto matcher = make_matcher(job, context);
   std::vector<Tile> tiles = plan_tiles(job, matcher->tile_size());
   if (tiles.empty()) throw InputError("the mask is empty");
@@ -193,9 +220,9 @@ SynthesisResult synthesize(const SynthesisInput& input, const SynthesisOptions& 
     vote(job, *matcher, context, result);
     fill_unmatched(job, context, result);
     matcher->describe(summary);
+    summary.comparisons = static_cast<double>(summary.voxels) *
+                          static_cast<double>(input.sources.size() * voxel_count(job.search));
   });
-  summary.comparisons = static_cast<double>(summary.voxels) *
-                        static_cast<double>(input.sources.size() * voxel_count(summary.search));
   summary.seconds = stopwatch.seconds();
   return result;
 }
@@ -219,7 +246,7 @@ void synthesize_by_count(const SynthesisInput& input, std::span<const std::size_
       }
       if (count > done) add_atlases(job, std::exchange(done, count), count, context, total);
       SynthesisResult result = blank;
-      tally(job, {&total, 1}, 0, input.target.size[2], result);
+      tally(job, {&total, 1}, 0, job.input.target.size[2], result);
       fill_unmatched(job, context, result);
       take(std::move(result));
     }

@@ -9,7 +9,6 @@
 namespace smalti::synthesis {
 namespace {
 
-constexpr float kLeastWeight = 2.2e-16F;
 /// A label with this share of the votes is not softened, however thin it is.
 constexpr double kSureShare = 0.9;
 
@@ -24,7 +23,12 @@ class Row {
         slots_(job.labels ? 1 + result.labels.size() : 3),
         sums_(width_ * slots_ * (job.soft_labels ? 2 : 1)) {}
 
-  void clear() { std::fill(sums_.begin(), sums_.end(), 0.0F); }
+  void clear() {
+    for (std::size_t set = 0; set < sums_.size(); set += slots_ * width_) {
+      for (const std::size_t slot : used_) std::fill_n(&sums_[set + slot * width_], width_, 0.0F);
+    }
+    used_ = {0};
+  }
 
   void add(const Tile& tile, int y, int z) {
     const Box& box = tile.voted;
@@ -37,6 +41,8 @@ class Row {
         const std::size_t slot = channel.kind == Channel::kLabel
                                      ? 1 + label_index(result_, channel.label)
                                      : static_cast<std::size_t>(channel.kind);
+        if (const auto at = std::ranges::lower_bound(used_, slot); at == used_.end() || *at != slot)
+          used_.insert(at, slot);
         float* to = &sums_[set + slot * width_ + first];
         for (int x = 0; x < count; ++x) to[x] += from[x];
         from += voxel_count(box.size);
@@ -54,20 +60,39 @@ class Row {
         continue;
       }
       ++voxels;
-      if (sums_[x] < kLeastWeight) {
+      if (sums_[x] < job_.least_weight) {
         result_.voxels[at] = NAN;
         ++unmatched;
       } else if (job_.labels) {
-        write_label(x, at);
+        write_label(label_votes(x), at);
       } else {
-        write_value(x, at);
+        write_value(plain_votes(x), at);
       }
     }
   }
 
  private:
-  double share(std::size_t slot, std::size_t x) const {
-    return static_cast<double>(sums_[slot * width_ + x]) / sums_[x];
+  /// One voxel's sums, slot by slot.
+  struct Votes {
+    const float* first;
+    std::size_t pitch;
+
+    float sum(std::size_t slot) const { return first[slot * pitch]; }
+    double share(std::size_t slot) const { return static_cast<double>(sum(slot)) / sum(0); }
+  };
+
+  std::span<const std::size_t> label_slots() const { return std::span(used_).subspan(1); }
+
+  Votes plain_votes(std::size_t x) const { return {&sums_[x], width_}; }
+
+  /// The softened ones, if there are such and no label is sure.
+  Votes label_votes(std::size_t x) const {
+    const Votes plain = plain_votes(x);
+    if (!job_.soft_labels) return plain;
+    for (const std::size_t slot : label_slots()) {
+      if (plain.sum(slot) > 0 && plain.share(slot) >= kSureShare) return plain;
+    }
+    return {&sums_[slots_ * width_ + x], width_};
   }
 
   void write_background(std::size_t at) {
@@ -77,28 +102,25 @@ class Row {
     }
   }
 
-  void write_value(std::size_t x, std::size_t at) {
-    const double mean = share(Channel::kValue, x);
+  void write_value(Votes votes, std::size_t at) {
+    const double mean = votes.share(Channel::kValue);
     result_.voxels[at] = static_cast<float>(mean);
     if (job_.input.want_uncertainty) {
-      const double variance = share(Channel::kSquare, x) - mean * mean;
+      const double variance = votes.share(Channel::kSquare) - mean * mean;
       result_.uncertainty[at] = static_cast<float>(std::sqrt(std::max(variance, 0.0)));
     }
   }
 
-  void write_label(std::size_t x, std::size_t at) {
-    bool sure = !job_.soft_labels;
-    for (std::size_t slot = 1; slot < slots_ && !sure; ++slot) sure = share(slot, x) >= kSureShare;
-    if (!sure) x += slots_ * width_;
-    const auto probability = [&](std::size_t i) {
-      return static_cast<float>(std::min(share(1 + i, x), 1.0));
+  void write_label(Votes votes, std::size_t at) {
+    const auto probability = [&](std::size_t slot) {
+      return static_cast<float>(std::min(votes.share(slot), 1.0));
     };
-    std::size_t best = 0;
-    for (std::size_t i = 0; i < result_.labels.size(); ++i) {
-      if (sums_[(1 + i) * width_ + x] > sums_[(1 + best) * width_ + x]) best = i;
-      if (job_.input.want_probabilities) result_.probabilities[i][at] = probability(i);
+    std::size_t best = label_slots().front();
+    for (const std::size_t slot : label_slots()) {
+      if (votes.sum(slot) > votes.sum(best)) best = slot;
+      if (job_.input.want_probabilities) result_.probabilities[slot - 1][at] = probability(slot);
     }
-    result_.voxels[at] = static_cast<float>(result_.labels[best]);
+    result_.voxels[at] = static_cast<float>(result_.labels[best - 1]);
     if (job_.input.want_uncertainty) result_.uncertainty[at] = 1 - probability(best);
   }
 
@@ -107,6 +129,8 @@ class Row {
   std::size_t width_;
   std::size_t slots_;
   std::vector<float> sums_;
+  /// The slots that a tile has added to, ascending. A row meets few of a parcellation's labels.
+  std::vector<std::size_t> used_;
 };
 
 }  // namespace

@@ -14,8 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::synthesis::HWY_NAMESPACE {
 
-/// A column has kRows rows and an even depth. Its results go to sink(z, i, vector), where i counts
-/// floats from the start of plane z.
+/// A column has kRows rows, and an even depth unless the patch is flat. Its results go to
+/// sink(z, i, vector), where i counts floats from the start of plane z.
 class AnyPatch {
  public:
   AnyPatch(const Extent& size, int deepest)
@@ -36,7 +36,7 @@ class AnyPatch {
     sum_squares_along_y(target, source, depth + size_[2] - 1, first_.data());
     const float* sums = first_.data();
     if (size_[2] > 1) {
-      sum_along_z(sums, depth, second_.data());
+      sum_along_z(sums, depth, second_.data(), plane_);
       sums = second_.data();
     }
     sum_along_x(sums, depth, sink);
@@ -46,20 +46,11 @@ class AnyPatch {
   /// weights of the rows' margins are zero.
   template <class Sink>
   HWY_INLINE void spread(const float* weights, int depth, Sink sink) {
-    const Index plane = plane_;
+    spread_along_x_and_z(weights, depth);
     const Index row = row_;
     const int extra_planes = size_[2] - 1;
-    const int extra_rows = size_[1] - 1;
-    // Both padded buffers keep zeros on either side of what is written.
-    float* inner = padded_planes_.data() + extra_planes * plane;
-    std::fill_n(inner + depth * plane, depth < written_depth_ ? extra_planes * plane : 0, 0.0F);
-    written_depth_ = std::max(written_depth_, depth);
-    sum_along_x(weights, depth, [=](Index z, Index i, Vector sum) SMALTI_INLINE_LAMBDA {
-      store(sum, inner + z * plane + i);
-    });
-    const Index padded_plane = (kRows + 2 * extra_rows) * row;
-    float* rows = padded_rows_.data();
-    sum_along_z(padded_planes_.data(), depth + extra_planes, rows + extra_rows * row, padded_plane);
+    const Index padded_plane = padded_pitch();
+    const float* rows = padded_rows_.data();
     with_constant(size_[1], [&](auto size) SMALTI_INLINE_LAMBDA {
       for (Index z = 0; z < depth + extra_planes; ++z) {
         for (Index i = 0; i < row; i += kLanes) {
@@ -74,6 +65,22 @@ class AnyPatch {
   }
 
  private:
+  Index padded_pitch() const { return (kRows + 2 * Index{size_[1] - 1}) * row_; }
+
+  /// Into padded_rows_. Both padded buffers keep zeros on either side of what is written.
+  HWY_NOINLINE void spread_along_x_and_z(const float* weights, int depth) {
+    const Index plane = plane_;
+    const int extra_planes = size_[2] - 1;
+    float* inner = padded_planes_.data() + extra_planes * plane;
+    std::fill_n(inner + depth * plane, depth < written_depth_ ? extra_planes * plane : 0, 0.0F);
+    written_depth_ = std::max(written_depth_, depth);
+    sum_along_x(weights, depth, [=](Index z, Index i, Vector sum) SMALTI_INLINE_LAMBDA {
+      store(sum, inner + z * plane + i);
+    });
+    sum_along_z(padded_planes_.data(), depth + extra_planes,
+                padded_rows_.data() + Index{size_[1] - 1} * row_, padded_pitch());
+  }
+
   /// Calls body(size), with the size as a constant where it is a common one.
   template <class Body>
   static HWY_INLINE void with_constant(int size, Body body) {
@@ -152,10 +159,6 @@ class AnyPatch {
         }
       }
     });
-  }
-
-  void sum_along_z(const float* from, int depth, float* to) const {
-    sum_along_z(from, depth, to, plane_);
   }
 
   HWY_NOINLINE void sum_along_z(const float* from, int depth, float* to, Index to_pitch) const {

@@ -101,7 +101,7 @@ class Block {
   }
 
   /// Lays out the `phases` * kLanes voxels of each row that start `shift` voxels in.
-  void lay_out(int shift, int phases) {
+  HWY_NOINLINE void lay_out(int shift, int phases) {
     row_ = phases * kLanes;
     const Index rows = static_cast<Index>(size_[1]) * size_[2];
     const Index width = size_[0];

@@ -18,13 +18,12 @@ HWY_BEFORE_NAMESPACE();
 namespace smalti::synthesis::HWY_NAMESPACE {
 namespace {
 
-template <class Patch, bool kSeveralContrasts>
+template <class Patch, bool kFused>
 class CpuMatcher : public Matcher {
  public:
   CpuMatcher(const Job& job, const Context& context, const Patch& patch)
       : width_(patch.row() - (job.patch[0] - 1)),
-        kernels_(thread_count(context), TileKernel<Patch, kSeveralContrasts>(job, context, patch)) {
-  }
+        kernels_(thread_count(context), TileKernel<Patch, kFused>(job, context, patch)) {}
 
   // Larger tiles lay out less margin for each centre, until they outgrow the L2 cache.
   Extent tile_size() const override { return {width_, 16, 2 * kColumnDepth}; }
@@ -51,25 +50,25 @@ class CpuMatcher : public Matcher {
 
  private:
   int width_;
-  std::vector<TileKernel<Patch, kSeveralContrasts>> kernels_;  // One for each thread.
+  std::vector<TileKernel<Patch, kFused>> kernels_;  // One for each thread.
 };
 
-template <bool kSeveralContrasts = false, class Patch>
+template <bool kFused, class Patch>
 std::unique_ptr<Matcher> with_patch(const Job& job, const Context& context, const Patch& patch) {
-  return std::make_unique<CpuMatcher<Patch, kSeveralContrasts>>(job, context, patch);
+  return std::make_unique<CpuMatcher<Patch, kFused>>(job, context, patch);
 }
 
 }  // namespace
 
 std::unique_ptr<Matcher> make_matcher(const Job& job, const Context& context) {
-  if (!job.input.more_contrasts.empty()) {
-    return job.patch == Extent{3, 3, 3}
-               ? with_patch<true>(job, context, SmallPatch<3>())
-               : with_patch<true>(job, context, AnyPatch(job.patch, kColumnDepth));
+  const bool one_contrast = job.input.more_contrasts.empty();
+  if (job.patch == Extent{3, 3, 3}) {
+    return one_contrast ? with_patch<true>(job, context, SmallPatch<3>())
+                        : with_patch<false>(job, context, SmallPatch<3>());
   }
-  if (job.patch == Extent{3, 3, 3}) return with_patch(job, context, SmallPatch<3>());
-  if (job.patch == Extent{3, 3, 1}) return with_patch(job, context, SmallPatch<1>());
-  return with_patch(job, context, AnyPatch(job.patch, kColumnDepth));
+  if (job.patch == Extent{3, 3, 1} && one_contrast)
+    return with_patch<true>(job, context, SmallPatch<1>());
+  return with_patch<false>(job, context, AnyPatch(job.patch, kColumnDepth));
 }
 
 }  // namespace smalti::synthesis::HWY_NAMESPACE
