@@ -125,7 +125,8 @@ def reading(path: str, peers: dict[str, Callable[[], object]]) -> Case:
 
 def read_file(size: Size, suffix: str) -> Case:
     """16-bit integers, which everybody reads as floats."""
-    path = f"head{suffix}"
+    # Asked for a.nii.gz, SimpleITK takes its voxels from a.nii if there is one.
+    path = f"head{len(suffix)}{suffix}"
     head = sitk.ReadImage(samples.heads(size) / "target" / "mr.nii.gz", sitk.sitkInt16)
     sitk.WriteImage(head, path, useCompression=suffix != ".nii")
     peers: dict[str, Callable[[], object]] = {
