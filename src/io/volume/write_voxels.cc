@@ -25,6 +25,9 @@ void require_fit(const Volume& volume, Scalar scalar) {
 }
 
 void write_voxels(const Volume& volume, Scalar scalar, const ByteSink& sink) {
+  if (scalar == Scalar::kF32) {
+    return sink(volume.voxels.data(), volume.voxels.size() * sizeof(float));
+  }
   with_type(scalar, [&]<class T>(T) {
     std::vector<T> chunk;
     for (std::span<const float> left = volume.voxels; !left.empty();
