@@ -27,16 +27,26 @@ bool are_alike(const Slice& a, const Slice& b) {
   return shape(a) == shape(b) && agree(0) && agree(1);
 }
 
-std::vector<float> values_of(const Slice& slice) {
-  std::vector<float> values(static_cast<std::size_t>(slice.image->width) * slice.image->height);
-  Pixels(*slice.image).read(slice, values);
-  return values;
-}
+/// Opening a file takes as long as it has frames, so the last few stay open.
+class OpenFiles {
+ public:
+  std::vector<float> values_of(const Slice& slice) {
+    constexpr std::size_t kMostOpen = 16;
+    const Image& image = *slice.image;
+    if (open_.size() == kMostOpen && !open_.contains(slice.image)) open_.clear();
+    std::vector<float> values(static_cast<std::size_t>(image.width) * image.height);
+    open_.try_emplace(slice.image, image).first->second.read(slice, values);
+    return values;
+  }
+
+ private:
+  std::map<std::shared_ptr<const Image>, Pixels> open_;
+};
 
 auto order_of(const Slice& slice) { return std::tie(slice.image->instance_number, slice.frame); }
 
 /// Of two slices at one position. An export that is made twice may give the copy a new UID.
-bool are_copies(const Slice& a, const Slice& b) {
+bool are_copies(const Slice& a, const Slice& b, OpenFiles& files) {
   if (a.traits != b.traits || order_of(a) != order_of(b) ||
       norm(minus(a.position, b.position)) > kSamePosition) {
     return false;
@@ -44,7 +54,7 @@ bool are_copies(const Slice& a, const Slice& b) {
   if (!a.image->uid.empty() && a.image->uid == b.image->uid) return true;
   try {
     return a.image->unsupported.empty() && b.image->unsupported.empty() &&
-           values_of(a) == values_of(b);
+           files.values_of(a) == files.values_of(b);
   } catch (const InputError&) {
     return false;  // The damage is reported if this stack is chosen.
   }
@@ -64,11 +74,13 @@ Positions by_position(std::vector<Slice> slices) {
     }
     positions.back().push_back(std::move(slice));
   }
+  OpenFiles files;
+  const auto copies = [&](const Slice& a, const Slice& b) { return are_copies(a, b, files); };
   for (std::vector<Slice>& here : positions) {
     std::ranges::stable_sort(here, [](const Slice& a, const Slice& b) {
       return order_of(a) != order_of(b) ? order_of(a) < order_of(b) : a.traits < b.traits;
     });
-    here.erase(std::unique(here.begin(), here.end(), are_copies), here.end());
+    here.erase(std::unique(here.begin(), here.end(), copies), here.end());
   }
   return positions;
 }
@@ -94,27 +106,30 @@ void split(Positions positions, int trait, const std::string& traits, std::vecto
     return;
   }
 
-  std::vector<std::string> values;  // In order of appearance.
+  std::map<std::string, std::size_t> values;  // Numbered in order of appearance.
   bool differ = false;
   for (const std::vector<Slice>& here : positions) {
     for (const Slice& slice : here) {
       differ |= slice.traits[trait] != here.front().traits[trait];
-      if (std::ranges::count(values, slice.traits[trait]) == 0)
-        values.push_back(slice.traits[trait]);
+      values.try_emplace(slice.traits[trait], values.size());
     }
   }
   // A CT has a new acquisition number for each turn of the gantry.
   if (!differ || (trait == kAcquisitionTrait && !(all_repeat && values.size() == repeats))) {
     return split(std::move(positions), trait + 1, traits, stacks);
   }
-  for (const std::string& value : values) {
-    Positions part;
-    for (const std::vector<Slice>& here : positions) {
-      std::ranges::copy_if(here, std::back_inserter(part.emplace_back()),
-                           [&](const Slice& slice) { return slice.traits[trait] == value; });
-      if (part.back().empty()) part.pop_back();
+  std::vector<Positions> parts(values.size());
+  for (std::vector<Slice>& here : positions) {
+    std::map<std::size_t, std::vector<Slice>> by_part;
+    for (Slice& slice : here) {
+      const std::size_t part = values.at(slice.traits[trait]);
+      by_part[part].push_back(std::move(slice));
     }
-    split(std::move(part), trait + 1, traits + value, stacks);
+    for (auto& [part, slices] : by_part) parts[part].push_back(std::move(slices));
+  }
+  for (Positions& part : parts) {
+    const std::string with_own = traits + part.front().front().traits[trait];
+    split(std::move(part), trait + 1, with_own, stacks);
   }
 }
 
