@@ -201,6 +201,18 @@ def test_several_series_are_listed_and_chosen(folder, error):
     assert "none of its DICOM series is '1'" in refusal(f"{folder}#1")
 
 
+def test_visits_are_told_apart_by_their_dates(folder, error):
+    for visit, date in enumerate(["20230102", "20240131", "UNKNOWN"]):
+        images = slices(VOXELS + visit, OBLIQUE, SeriesDescription="t1")
+        for image in images:
+            image.add(pydicom.DataElement("StudyDate", "DA", date, validation_mode=0))
+        save(folder, images, f"{visit}_{{}}")
+    message = refusal(folder)
+    assert all(f"MR t1 axial{day}  (" in message for day in (" 2023-01-02", " 2024-01-31", ""))
+    assert error(f"{folder}#2023-01-02") == error(f"{folder}#t1 2024-", VOXELS + 1) == 0
+    assert "none of its DICOM series" in refusal(f"{folder}#t1 31")
+
+
 @pytest.mark.parametrize(
     ("first", "second", "choice"),
     [
@@ -251,6 +263,9 @@ def test_an_enhanced_file_with_two_echoes(folder, error, compressed):
         image.save_as(path)
     assert "TE=10" in refusal(path)
     assert error(f"{path}#TE=5") == error(f"{folder}#TE=10", 2 * VOXELS) == 0
+    image.SOPInstanceUID = uid.generate_uid()
+    image.save_as(folder / "again.dcm")
+    assert error(f"{folder}#TE=5") == 0
 
 
 @pytest.mark.parametrize("size", [0, 100, 140, 400, -1])

@@ -32,6 +32,11 @@ std::string words_of(const Stack& stack) {
                          : kPlanes[std::ranges::max_element(normal) - normal.begin()]);
 }
 
+std::string dated_words_of(const Stack& stack) {
+  const std::string& date = image_of(stack).study_date;
+  return date.empty() ? words_of(stack) : fmt::format("{} {}", words_of(stack), date);
+}
+
 [[noreturn]] void refuse(std::string_view cause, const std::vector<const Stack*>& stacks) {
   constexpr std::size_t kMostLines = 100;
   std::string text = fmt::format(
@@ -42,7 +47,7 @@ std::string words_of(const Stack& stack) {
     const Stack& stack = *stacks[i];
     const Image& image = image_of(stack);
     text += fmt::format(
-        "\n  {:<6} {}  ({}{})", stack.label, words_of(stack),
+        "\n  {:<6} {}  ({}{})", stack.label, dated_words_of(stack),
         image.no_scan.empty()
             ? fmt::format("{} x {} x {}", image.width, image.height, stack.slices.size())
             : image.no_scan,
@@ -53,10 +58,14 @@ std::string words_of(const Stack& stack) {
   throw InputError(text);
 }
 
-bool has_words(const Stack& stack, const std::string& choice, std::string_view edge) {
+/// A word may also be the start of `date`, if it goes as far as a hyphen. So a date's digits never
+/// answer for those of an echo or a time.
+bool has_words(const Stack& stack, const std::string& choice, std::string_view edge,
+               std::string_view date = {}) {
   const std::string line = lower_case(fmt::format(" {} ", words_of(stack)));
   std::istringstream words(choice);
   for (std::string word; words >> word;) {
+    if (word.find('-') != std::string::npos && date.starts_with(word)) continue;
     if (line.find(fmt::format("{0}{1}{0}", edge, word)) == std::string::npos) return false;
   }
   return true;
@@ -66,6 +75,9 @@ bool has_words(const Stack& stack, const std::string& choice, std::string_view e
 std::vector<const Stack*> matching(const std::vector<const Stack*>& all,
                                    const std::string& choice) {
   const bool is_number = choice.find_first_not_of("0123456789.") == std::string::npos;
+  const auto dated = [&](const Stack& stack, std::string_view edge) {
+    return has_words(stack, choice, edge, image_of(stack).study_date);
+  };
   const std::function<bool(const Stack&)> ways[] = {
       [&](const Stack& stack) {
         return stack.label == choice || stack.label.starts_with(choice + ".") ||
@@ -74,6 +86,8 @@ std::vector<const Stack*> matching(const std::vector<const Stack*>& all,
       [&](const Stack& stack) { return lower_case(image_of(stack).description) == choice; },
       [&](const Stack& stack) { return !is_number && has_words(stack, choice, " "); },
       [&](const Stack& stack) { return !is_number && has_words(stack, choice, ""); },
+      [&](const Stack& stack) { return !is_number && dated(stack, " "); },
+      [&](const Stack& stack) { return !is_number && dated(stack, ""); },
   };
   std::vector<const Stack*> found;
   for (const auto& matches : ways) {

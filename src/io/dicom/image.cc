@@ -36,6 +36,13 @@ int label_number(const DataSet& set, Tag tag) {
   }
 }
 
+/// Empty unless it is eight digits.
+std::string date_of(const DataSet& set, Tag tag) {
+  const std::string_view text = set.text(tag);
+  if (text.size() != 8 || text.find_first_not_of("0123456789") != std::string_view::npos) return {};
+  return fmt::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6));
+}
+
 void describe_pixels(const DataSet& set, Image& image) {
   const double frames = set.number(kFrames).value_or(1);
   image.width = set.binary<std::uint16_t>(kColumns);
@@ -151,6 +158,7 @@ std::vector<Slice> describe(const Header& header, const Reader& reader, Image kn
   image->series = set.printable(kSeries);
   image->modality = set.printable(kModality);
   image->description = set.printable(kSeriesDescription);
+  image->study_date = date_of(set, kStudyDate);
   image->series_number = label_number(set, kSeriesNumber);
   image->instance_number = label_number(set, kInstanceNumber);
   if (set.binary<std::uint16_t>(kSamples) > 1 || set.text(kPhotometric) == "PALETTE COLOR") {

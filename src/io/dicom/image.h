@@ -20,6 +20,8 @@ struct Image {
   std::string series;
   std::string modality;
   std::string description;
+  /// As 2024-03-01, or empty.
+  std::string study_date;
   int series_number = 0;
   int instance_number = 0;
 
