@@ -8,10 +8,10 @@ smalti_library(dicom
   PRIVATE ZLIB::ZLIB)
 
 smalti_library(dicom_series
-  SOURCES choice.cc codecs.cc ct_file.cc geometry.cc image.cc pixels.cc series.cc series_output.cc
-          stacks.cc
+  SOURCES choice.cc codecs.cc ct_file.cc geometry.cc image.cc lossless_jpeg.cc pixels.cc series.cc
+          series_output.cc stacks.cc
   PUBLIC smalti_dicom
-  PRIVATE smalti_jpeg2000 PkgConfig::charls)
+  PRIVATE smalti_jpeg2000 smalti_jpeg_huffman PkgConfig::charls)
 # Lets the compiler vectorise the test for padding.
 set_source_files_properties(pixels.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 set_source_files_properties(ct_file.cc PROPERTIES COMPILE_DEFINITIONS SMALTI_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
+#include <memory>
 #include <vector>
 
 #include "io/dicom/fragments.h"
@@ -17,8 +19,8 @@ namespace {
   throw InputError(fmt::format("its {} data are cut short or damaged", codec));
 }
 
-/// PackBits: appends one byte to each sample.
-void unpack_segment(Bytes bytes, std::span<std::uint16_t> samples) {
+/// PackBits: one byte of each sample.
+void unpack_segment(Bytes bytes, std::span<std::uint8_t> samples) {
   while (!samples.empty()) {
     if (bytes.size() < 2) refuse("RLE");
     const int code = bytes[0];
@@ -27,11 +29,10 @@ void unpack_segment(Bytes bytes, std::span<std::uint16_t> samples) {
     // Some writers pad a segment to an even length before they code it.
     if (stored >= bytes.size() || run > samples.size() + 1) refuse("RLE");
     const std::size_t count = std::min(run, samples.size());
-    const std::uint8_t* const from = &bytes[1];
     if (code < 128) {
-      for (std::size_t i = 0; i < count; ++i) samples[i] = samples[i] << 8 | from[i];
+      std::memcpy(samples.data(), &bytes[1], count);
     } else {
-      for (std::uint16_t& sample : samples.first(count)) sample = sample << 8 | *from;
+      std::memset(samples.data(), bytes[1], count);
     }
     samples = samples.subspan(count);
     bytes = bytes.subspan(1 + stored);
@@ -63,12 +64,20 @@ void decode_rle(Bytes bytes, FrameView to) {
   if (bytes.size() < kHeader) refuse("RLE");
   const std::size_t segments = little_endian_32(bytes.data());
   if (segments < 1 || segments > sizeof(std::uint16_t)) refuse("RLE");
-  std::ranges::fill(to.samples, 0);
+  const std::size_t count = to.samples.size();
+  const auto planes = std::make_unique_for_overwrite<std::uint8_t[]>(segments * count);
   for (std::size_t i = 1; i <= segments; ++i) {
     const std::size_t start = little_endian_32(&bytes[4 * i]);
     const std::size_t end = i < segments ? little_endian_32(&bytes[4 * i + 4]) : bytes.size();
     if (start < kHeader || start > end || end > bytes.size()) refuse("RLE");
-    unpack_segment(bytes.subspan(start, end - start), to.samples);
+    unpack_segment(bytes.subspan(start, end - start), {&planes[(i - 1) * count], count});
+  }
+  const std::uint8_t* const first = planes.get();
+  if (segments == 1) {
+    std::copy_n(first, count, to.samples.begin());
+  } else {
+    std::transform(first, first + count, first + count, to.samples.begin(),
+                   [](std::uint8_t high, std::uint8_t low) { return high << 8 | low; });
   }
 }
 

@@ -1,18 +1,12 @@
 // Compiled once for each build of GDCM's JPEG library, which is plain C with no assertions.
 // libjpeg-turbo 2 decodes neither lossless nor 12-bit JPEG.
 #include <algorithm>
-#include <array>
-#include <csetjmp>
-#include <cstdio>
 #include <string>
 #include <vector>
-// After <cstdio>, which they need.
-extern "C" {
-#include <jerror.h>
-#include <jpeglib.h>
-}
 
 #include "io/dicom/codecs.h"
+#include "io/dicom/lossless_jpeg.h"
+#include "io/jpeg_errors.h"
 #include "smalti/error.h"
 
 namespace smalti::dicom {
@@ -21,10 +15,7 @@ namespace {
 class Decoder {
  public:
   explicit Decoder(Bytes bytes) {
-    jpeg_.err = jpeg_std_error(&errors_);
-    jpeg_.client_data = this;
-    errors_.error_exit = fail;
-    errors_.emit_message = warn;
+    jpeg_.err = &errors_;
     source_ = {bytes.data(), bytes.size(), ignore, run_out, skip, jpeg_resync_to_restart, ignore};
   }
   ~Decoder() { jpeg_destroy_decompress(&jpeg_); }
@@ -33,12 +24,15 @@ class Decoder {
 
   void decode(FrameView to) {
     row_.resize(to.width);
-    if (setjmp(escape_) != 0) throw InputError(std::string("bad JPEG data: ") + message_.data());
+    if (setjmp(errors_.escape) != 0) {
+      throw InputError(std::string("bad JPEG data: ") + errors_.message.data());
+    }
     jpeg_create_decompress(&jpeg_);
     jpeg_.src = &source_;
     jpeg_read_header(&jpeg_, TRUE);
     require_shape(to, jpeg_.image_width, jpeg_.image_height, jpeg_.num_components);
     jpeg_start_decompress(&jpeg_);
+    if (decode_quickly(to)) return;
     for (int y = 0; y < to.height; ++y) {
       JSAMPROW row = row_.data();
       jpeg_read_scanlines(&jpeg_, &row, 1);
@@ -49,23 +43,21 @@ class Decoder {
   }
 
  private:
-  [[noreturn]] static void fail(j_common_ptr jpeg) {
-    auto* const self = static_cast<Decoder*>(jpeg->client_data);
-    jpeg->err->format_message(jpeg, self->message_.data());
-    std::longjmp(self->escape_, 1);
-  }
-
-  /// The library only warns where it makes up the pixels that damage has cost.
-  static void warn(j_common_ptr jpeg, int level) {
-    const int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL) fail(jpeg);
+  /// It leaves the library's state alone, so that the library can still decode the scan.
+  bool decode_quickly(FrameView to) const {
+    if (jpeg_.process != JPROC_LOSSLESS || jpeg_.restart_interval != 0 || jpeg_.Al != 0) {
+      return false;
+    }
+    const JHUFF_TBL& table = *jpeg_.dc_huff_tbl_ptrs[jpeg_.cur_comp_info[0]->dc_tbl_no];
+    return decode_lossless_scan({jpeg::HuffmanSpec::of(table), jpeg_.data_precision, jpeg_.Ss},
+                                {source_.next_input_byte, source_.bytes_in_buffer}, to);
   }
 
   static void ignore(j_decompress_ptr) {}
 
   static boolean run_out(j_decompress_ptr jpeg) {
     jpeg->err->msg_code = JERR_INPUT_EOF;
-    fail(reinterpret_cast<j_common_ptr>(jpeg));
+    jpeg::Errors<Decoder>::fail(reinterpret_cast<j_common_ptr>(jpeg));
   }
 
   static void skip(j_decompress_ptr jpeg, long count) {
@@ -75,10 +67,8 @@ class Decoder {
   }
 
   jpeg_decompress_struct jpeg_{};
-  jpeg_error_mgr errors_{};
+  jpeg::Errors<Decoder> errors_;
   jpeg_source_mgr source_{};
-  std::jmp_buf escape_{};
-  std::array<char, JMSG_LENGTH_MAX> message_{};
   std::vector<JSAMPLE> row_;
 };
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <type_traits>
 
 #include "io/dicom/codecs.h"
+#include "io/volume/finite.h"
 #include "smalti/error.h"
 
 namespace smalti::dicom {
@@ -128,7 +130,8 @@ void Pixels::read(const Slice& slice, std::span<float> values) const {
     std::vector<std::uint8_t> bytes(compressed_[slice.frame].size);
     file_.read(compressed_[slice.frame].offset, bytes);
     strip_item_headers(bytes);
-    std::vector<std::uint16_t> samples(values.size());
+    const auto memory = std::make_unique_for_overwrite<std::uint16_t[]>(values.size());
+    const std::span samples(memory.get(), values.size());
     decoder_of(reader_.file_group())(bytes, {samples, image_.width, image_.height});
     rescale<std::uint16_t>(samples, slice, values.data());
   } else if (image_.pixels.tag == kFloatPixelData) {
@@ -143,9 +146,11 @@ void Pixels::read(const Slice& slice, std::span<float> values) const {
   if (const auto padding = padding_like_tissue(slice)) {
     clear_row_ends(values, image_.width, *padding);
   }
-  int not_finite = 0;
-  for (const float value : values) not_finite |= !std::isfinite(value);
-  if (not_finite != 0) throw InputError("it has values that are NaN or infinite");
+  const bool may_overflow = image_.pixels.tag == kFloatPixelData ||
+                            0x1p32 * std::abs(slice.slope) + std::abs(slice.intercept) > 1e38;
+  if (may_overflow && !are_finite(values)) {
+    throw InputError("it has values that are NaN or infinite");
+  }
 }
 
 }  // namespace smalti::dicom

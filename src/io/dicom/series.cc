@@ -1,8 +1,6 @@
 #include "io/dicom/series.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -12,6 +10,7 @@
 #include "core/memory.h"
 #include "io/dicom/pixels.h"
 #include "io/dicom/stacks.h"
+#include "io/volume/storage.h"
 #include "io/volume/text.h"
 #include "smalti/error.h"
 
@@ -54,25 +53,8 @@ fs::path without_digits(const fs::path& path) {
   throw InputError(fmt::format("{}: {}", file.lexically_proximate(folder).string(), cause));
 }
 
-/// Faulting the pages in one by one, on one thread, would take longer than reading the pixels.
-Volume empty_volume(const Grid& grid) {
-  Volume volume;
-  volume.grid = grid;
-  volume.voxels.reserve(voxel_count(grid.size));
-  void* start = volume.voxels.data();
-  std::size_t size = volume.voxels.capacity() * sizeof(float);
-  constexpr std::size_t kPiece = 4 << 20;
-  if (std::align(getpagesize(), kPiece, start, size) != nullptr) {
-    parallel_for(size / kPiece, [&](std::size_t i) {
-      madvise(static_cast<char*>(start) + i * kPiece, kPiece, MADV_POPULATE_WRITE);
-    });
-  }
-  volume.voxels.resize(voxel_count(grid.size));
-  return volume;
-}
-
 Volume evenly_spaced(const Volume& stored, const Geometry& geometry) {
-  Volume volume = empty_volume(geometry.grid);
+  Volume volume = zeroed_volume(geometry.grid);
   const std::vector<double>& places = geometry.places;
   const std::size_t area = voxel_count({volume.grid.size[0], volume.grid.size[1], 1});
   parallel_for(volume.grid.size[2], [&](std::size_t z) {
@@ -158,7 +140,8 @@ Volume Series::read() const {
   const bool even = geometry_.places.empty();
   const std::size_t voxels = voxel_count(stored.size) + (even ? 0 : voxel_count(grid().size));
   require_memory(static_cast<double>(voxels * sizeof(float)), "it");
-  Volume volume = empty_volume(stored);
+  keep_freed_memory();  // Each frame needs the same buffers.
+  Volume volume = zeroed_volume(stored);
   const std::size_t area = volume.voxels.size() / slices_.size();
 
   std::map<const Image*, std::vector<std::size_t>> by_image;

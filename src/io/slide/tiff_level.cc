@@ -27,8 +27,6 @@ constexpr std::uint16_t kJpeg2000Lossy = 33004;
 constexpr std::uint16_t kJpeg2000Rgb = 33005;
 
 constexpr int kMostSample = 65535;
-/// Colours that never reach this have fewer than 16 significant bits.
-constexpr int kFullRange = 1 << 14;
 
 /// A handle of its own and a buffer, with which one thread decodes tiles.
 class RgbaReader {
@@ -186,16 +184,20 @@ int white_of_tiles(const fs::path& path, const TiffFile& current) {
   return static_cast<int>(meter.white());
 }
 
-/// Whether any tile reaches kFullRange before it is cut to 8 bits, or is corrupt.
+/// Whether the tiles use all 16 bits before they are cut to 8, or one is corrupt.
 bool has_full_range(const Level& level) try {
   const TileGrid& grid = level.grid;
   const int reduction = level.most_reduction;
   Picture tile(grid.tile_width / reduction, grid.tile_height / reduction, 3);
   std::ranges::fill(tile.samples(), 0);
+  Image<std::uint16_t> brightest(1, 1);
+  WhiteMeter meter;
   for (int row = 0; row < grid.rows(); ++row) {
     for (int column = 0; column < grid.columns(); ++column) {
       if (level.has(column, row)) level.read(column, row, reduction, tile.view());
-      if (std::ranges::max(tile.samples()) >= kFullRange >> 8) return true;
+      brightest(0, 0) = std::ranges::max(tile.samples()) << 8;
+      meter.add(std::as_const(brightest).view(), 0, 1);
+      if (meter.is_settled()) return true;
     }
   }
   return false;
