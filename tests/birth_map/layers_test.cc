@@ -83,6 +83,27 @@ TEST(BirthMapLayer, DoesNotOverflowAtTheExtremesOfALongRun) {
   }
 }
 
+TEST(BirthMapHead, GivesThePlainLogitsAtEveryWidth) {
+  std::mt19937 random(5);
+  const Weights& weights = shipped_weights();
+  for (int width = 1; width < 20; ++width) {
+    const Picture features = random_bytes(random, width, 1, kFeatures);
+    const int half = static_cast<int>(random() % 2);
+    std::vector<std::int32_t> expected;
+    for (int x = 0; x < 2 * width; ++x) {
+      const int cell = 2 * half + x % 2;
+      std::int32_t& sum = expected.emplace_back(weights.head_biases[cell][kLogit]);
+      for (int i = 0; i < kFeatures; ++i)
+        sum += weights.head[cell][kLogit][i] * features(x / 2, 0, i);
+    }
+    on_every_target([&] {
+      std::vector<std::int32_t> logits(expected.size());
+      score_row(weights, features.row(0), half, width, logits.data());
+      EXPECT_EQ(logits, expected) << "width " << width;
+    });
+  }
+}
+
 TEST(BirthMapNetwork, EqualsPlainLoopsOverTheWholeWindow) {
   std::mt19937 random(3);
   const Weights weights = parse_weights(weights_file());

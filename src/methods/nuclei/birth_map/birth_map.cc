@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "core/fork.h"
+#include "methods/nuclei/birth_map/convolve.h"
 #include "methods/nuclei/birth_map/marks.h"
 #include "methods/nuclei/birth_map/network.h"
 #include "methods/nuclei/birth_map/peaks.h"
@@ -62,9 +63,7 @@ std::vector<Proposal> propose(PictureView window) {
   const int rows = (window.height - 2 * kMargin) / kCell + 4;
   Image<std::int32_t> logits(columns, 3);
   const auto fill_logits = [&](int y) {
-    const std::uint8_t* features = network.row(y / 2);
-    std::int32_t* out = logits.row(y % 3);
-    for (int x = 0; x < columns; ++x) out[x] = head(weights, features, x, y, kLogit);
+    score_row(weights, network.row(y / 2), y % 2, network.width(), logits.row(y % 3));
   };
 
   std::vector<Peak> peaks;

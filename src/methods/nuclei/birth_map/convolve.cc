@@ -44,7 +44,14 @@ HWY_INLINE Sums add_products(Bytes bytes, Factors weights, Sums sums) {
 }
 
 HWY_INLINE Pairs add_products(Bytes bytes, Factors weights, Pairs sums) {
-  return in_register(hn::Add(sums, hn::SatWidenMulPairwiseAdd(kPairs, bytes, weights)));
+  const Pairs products = hn::SatWidenMulPairwiseAdd(kPairs, bytes, weights);
+#if HWY_TARGET <= HWY_AVX2
+  // From hn::Add(), GCC makes an addition and a copy.
+  asm("vpaddw %1, %0, %0" : "+v"(sums.raw) : "v"(products.raw));
+  return sums;
+#else
+  return hn::Add(sums, products);
+#endif
 }
 
 /// Adds `quads` of taps to the sums of kCount positions, and moves `in` and `weights` past them.
@@ -65,6 +72,10 @@ HWY_INLINE void add_taps(int quads, int outputs, const std::uint8_t*& in,
     }
     weights += 4 * outputs;
     in += 4;
+#if HWY_TARGET <= HWY_AVX2
+    // Where positions overlap, GCC would carry their quads from step to step on the stack.
+    asm("" : "+r"(in));
+#endif
   } while (in != end);
 }
 
@@ -149,6 +160,45 @@ void convolve_any(const Layer& layer, const std::uint8_t* const* rows, int width
   convolve_shape(layer, rows, width, out);
 }
 
+/// Each 64-bit lane works on one position, with its even and its odd features as 16-bit numbers.
+void score_any(const Weights& weights, const std::uint8_t* features, int half, int width,
+               std::int32_t* logits) {
+  constexpr hn::ScalableTag<std::uint64_t> kEights;
+  constexpr int kPositions = hn::MaxLanes(kEights);
+  Pairs factors[2][4][2];
+  for (int i = 0; i < 16; ++i) {
+    const std::int16_t* from = &weights.head[2 * half + i / 8][kLogit][i / 2 % 4 * 8 + i % 2];
+    factors[i / 8][i / 2 % 4][i % 2] = hn::Dup128VecFromValues(
+        kPairs, from[0], from[2], from[4], from[6], from[0], from[2], from[4], from[6]);
+  }
+  const Sums biases = hn::OddEven(hn::Set(kSums, weights.head_biases[2 * half + 1][kLogit]),
+                                  hn::Set(kSums, weights.head_biases[2 * half][kLogit]));
+  for (int x = 0; x < width; x += kPositions) {
+    std::uint64_t lanes[4 * kPositions] = {};
+    const int count = std::min(kPositions, width - x);
+    if (count == kPositions) {
+      std::memcpy(lanes, features + x * kFeatures, sizeof lanes);
+    } else {
+      std::memcpy(lanes, features + x * kFeatures, count * kFeatures);
+    }
+    hn::Vec<decltype(kEights)> eights[4];
+    hn::LoadInterleaved4(kEights, lanes, eights[0], eights[1], eights[2], eights[3]);
+    Sums sums[2] = {hn::Zero(kSums), hn::Zero(kSums)};
+    for (int i = 0; i < 4; ++i) {
+      const auto both = hn::BitCast(hn::RebindToUnsigned<decltype(kPairs)>(), eights[i]);
+      const Pairs even = hn::And(hn::BitCast(kPairs, both), hn::Set(kPairs, 0xff));
+      const Pairs odd = hn::BitCast(kPairs, hn::ShiftRight<8>(both));
+      for (int cell = 0; cell < 2; ++cell) {
+        sums[cell] += hn::WidenMulPairwiseAdd(kSums, even, factors[cell][i][0]) +
+                      hn::WidenMulPairwiseAdd(kSums, odd, factors[cell][i][1]);
+      }
+    }
+    const Sums total =
+        hn::OddEven(sums[1], sums[0]) + hn::Reverse2(kSums, hn::OddEven(sums[0], sums[1]));
+    hn::StoreN(total + biases, kSums, logits + 2 * x, 2 * count);
+  }
+}
+
 }  // namespace
 }  // namespace smalti::birth_map::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,10 +207,16 @@ HWY_AFTER_NAMESPACE();
 namespace smalti::birth_map {
 
 HWY_EXPORT(convolve_any);
+HWY_EXPORT(score_any);
 
 void convolve_row(const Layer& layer, const std::uint8_t* const* rows, int width,
                   std::uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(convolve_any)(layer, rows, width, out);
+}
+
+void score_row(const Weights& weights, const std::uint8_t* features, int half, int width,
+               std::int32_t* logits) {
+  HWY_DYNAMIC_DISPATCH(score_any)(weights, features, half, width, logits);
 }
 
 }  // namespace smalti::birth_map
