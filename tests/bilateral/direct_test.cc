@@ -117,8 +117,10 @@ TEST_P(Direct, TakesTheCallersFunctions) {
     const auto slanted = [](int dx, int dy) { return 1.0 / (1 + std::abs(dx - dy)); };
     const auto hollow = [](int dx, int dy) { return dx == 0 && dy == 0 ? 0.0 : 1.0; };
     const auto tent = [](double distance) { return 7 / std::pow(1 + 9 * distance / kWhite<T>, 4); };
+    const auto gapped = [](int dx, int dy) { return std::abs(dx + dy) % 3 == 1 ? 0.0 : 1.0; };
     for (const int channels : {1, 3}) {
       const auto image = patches<T>(27, 12, channels);
+      expect_equation(image, image, {.radius = 3, .spatial_function = gapped});
       expect_equation(image, image, {.radius = 3, .spatial_function = lopsided});
       expect_equation(image, image, {.radius = 3, .spatial_function = slanted});
       expect_equation(image, image,
@@ -199,6 +201,17 @@ TEST_P(Direct, FloatsDoNotDriftInALargeWindow) {
       make_image<std::uint16_t>(3, 2, 1, [](int x, int y, int) { return x == y ? 0 : 65535; });
   for (const double sigma : {3e4, 4.6e4, 7e4}) {
     expect_equation(image, image, {.radius = 100, .sigma_range = sigma, .spatial = Falloff::kFlat});
+  }
+}
+
+// A kernel may have written the top of a tile before it meets what it cannot take.
+TEST_P(Direct, FloatsTakeASurpriseLowInATile) {
+  for (const float surprise : {NAN, 40.0F, 1e30F}) {
+    for (const int radius : {2, 18}) {
+      auto image = patches<float>(5, 50, 1);
+      image(2, 44) = surprise;
+      expect_equation(image, image, {.radius = radius, .sigma_range = 0.1});
+    }
   }
 }
 

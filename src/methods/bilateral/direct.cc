@@ -16,8 +16,7 @@ void filter_on_processor(const DirectJob& job) {
   // The tiles do not depend on the threads, so neither does the order of any sum. The float kernels
   // repeat work in a tile's margins, and the byte kernel only reads them again.
   const int radius = job.spatial.radius();
-  const int widest = kTileSpan - 2 * round_up(radius, kTileStep);
-  const int width = in_bytes || radius > 8 ? widest : 256;
+  const int width = kTileSpan - 2 * round_up(radius, kTileStep);
   const int height = in_bytes ? std::max(36, 4 * radius) : std::clamp(10 * radius, 136, 256);
   const std::vector<Rectangle> tiles = cut_into_tiles(job.images.image, width, kTileStep, height);
   Progress progress(job.context, "filtering", tiles.size());

@@ -3,6 +3,7 @@
 // The line above must stay first.
 #include <algorithm>
 #include <optional>
+#include <type_traits>
 
 #include "methods/bilateral/direct.h"
 
@@ -15,148 +16,90 @@
 #include "methods/bilateral/float_planes-inl.h"
 #include "methods/bilateral/float_weights-inl.h"
 #include "methods/bilateral/short_pairs-inl.h"
+#include "methods/bilateral/sweep-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
 namespace {
-
-/// Reads the image and the guide a row at a time, and clears the rest of the row.
-class TileReader {
- public:
-  TileReader(const DirectJob& job, const Planes& planes)
-      : job_(job), planes_(planes), image_(job.images.image, planes) {
-    if (!planes.layout.plain) guide_.emplace(job.images.guide, planes);
-  }
-
-  int count() const { return image_.count(); }
-  /// Of the last row; null if the image has none.
-  const float* alpha() const { return job_.images.image.has_alpha() ? alpha_ : nullptr; }
-
-  /// Whether every pixel so far has had the same alpha, so that it changes nothing.
-  bool is_opaque() const { return opaque_; }
-
-  /// Returns the start of the row's left margin.
-  float* read(int y) {
-    const Layout& layout = planes_.layout;
-    float* row = planes_.row(y) - planes_.left;
-    if (guide_) {
-      const bool converts = job_.space != WeightSpace::kRgb;
-      guide_->read(y, converts ? colours_ : row, alpha_);
-      if (converts) convert_colours(job_, colours_, count(), row);
-    }
-    image_.read(y, row + layout.values() * kPitch, alpha_);
-    if (alpha() != nullptr && opaque_) {
-      if (y == -planes_.radius) first_alpha_ = alpha_[0];
-      opaque_ = first_alpha_ > 0 && std::isfinite(first_alpha_) &&
-                std::count(alpha_, alpha_ + count(), first_alpha_) == count();
-    }
-    const int filled = round_up(count(), kLanes);
-    for (int plane = 0; plane * kPitch < layout.stride(); ++plane) {
-      for (int x = plane < layout.sums() ? filled : 0; x <= filled + kLanes; x += kLanes) {
-        hn::Store(hn::Zero(Floats()), Floats(), row + plane * kPitch + x);
-      }
-    }
-    return row;
-  }
-
- private:
-  HWY_ALIGN float colours_[3 * kPitch];
-  HWY_ALIGN float alpha_[kPitch];
-  const DirectJob& job_;
-  const Planes& planes_;
-  PlaneReader image_;
-  std::optional<PlaneReader> guide_;
-  float first_alpha_ = 0;
-  bool opaque_ = true;
-};
 
 template <int kColours, bool kPlain>
 TileFilter short_filter(const DirectJob& job, const ShortGaussian& gaussian) {
   using Kernel = ShortKernel<kColours, kPlain>;
   return [&job, gaussian, window = typename Kernel::Window(job.spatial, ShortGaussian::tap)](
              const Rectangle& tile) {
-    const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), Kernel::kWidth, Kernel::kRows);
-    TileReader reader(job, planes);
-    Kernel kernel(planes, window, gaussian);
-    for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
-      reader.read(y);
-      if (!reader.is_opaque()) return false;
-      kernel.narrow_guide(y, reader.count());
-    }
-    kernel.add_pairs(job);
-    write_tile(job, planes, ShortGaussian::kOne, 1);
-    return true;
+    Sweep<Kernel> sweep(job, tile, window.stops, ShortGaussian::kOne, 1);
+    Kernel kernel(sweep.planes(), window, gaussian);
+    return sweep.run(
+        [&](float* row) {
+          kernel.narrow_guide(row, sweep.reader().count());
+          return sweep.reader().is_opaque();
+        },
+        [&](const Block& block, auto stops) { kernel.add_block(block, stops); });
   };
 }
 
 /// Whether sums of such samples neither overflow, nor vanish, nor feel the least weight.
-bool is_moderate(double width, double scale) {
-  return width == 0 || (width * scale > 0x1p-40 && width * scale < 0x1p50);
-}
+bool is_moderate(double width) { return width == 0 || (width > 0x1p-40 && width < 0x1p50); }
 
-template <int kDegree, int kGuides, int kColours, bool kPlain>
-TileFilter gaussian_filter(const DirectJob& job) {
-  using Kernel = PairKernel<GaussianWeigher<kDegree>, kGuides, kColours, kPlain>;
-  typename Kernel::Window window(job.spatial, gaussian_tap);
-  float largest_tap = 0;
-  for (const auto& stop : window.stops)
-    largest_tap = std::max(largest_tap, std::ranges::max(stop.taps));
-  return [&job, window = std::move(window), largest_tap](const Rectangle& tile) {
-    const auto scale = static_cast<float>(gaussian_scale(job.settings.sigma_range));
-    const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), kLanes, Kernel::kRows);
-    TileReader reader(job, planes);
+template <class Weigher, int kGuides, int kColours, bool kPlain>
+TileFilter symmetric_filter(const DirectJob& job) {
+  // Only the shortest kernel gains enough from leaving out the bound.
+  constexpr bool kShortest = std::is_same_v<Weigher, GaussianWeigher<3>> && kColours == 1;
+  using Kernel = PairKernel<Weigher, kGuides, kColours, kPlain>;
+  using Unbounded =
+      std::conditional_t<kShortest, PairKernel<GaussianWeigher<3, false>, 1, 1, true>, Kernel>;
+  typename Kernel::Window window(job.spatial, exponent_tap);
+  float room = kLargestExponent - 1;  // For the range's part of an exponent.
+  for (const auto& stop : window.stops) {
+    room = std::min(room, kExponentBias + kLargestExponent - 1 - std::ranges::max(stop.taps));
+  }
+  return [&job, window = std::move(window), room](const Rectangle& tile) {
+    const auto scale = static_cast<float>(Weigher::scale(job.settings.sigma_range));
+    Sweep<Kernel> sweep(job, tile, window.stops, 1, kPlain ? scale : 1);
+    const int count = sweep.reader().count();
     Extremes guide;
     Extremes values;
-    for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
-      float* row = reader.read(y);
-      if (!reader.is_opaque()) return false;
-      guide.rescale(row, kGuides, reader.count(), scale);
-      if (!kPlain) values.rescale(row + kGuides * kPitch, kColours, reader.count(), 1);
-    }
-    if (!is_moderate(guide.width(), scale) || !is_moderate(values.width(), 1)) return false;
-    // Only the shortest kernel gains enough from leaving out the bound.
-    constexpr bool kShortest = kDegree == 3 && kColours == 1;
-    if (kShortest &&
-        std::pow(guide.width() * scale, 2) + largest_tap < kExponentBias + kLargestExponent - 1) {
-      using Unbounded = PairKernel<GaussianWeigher<kDegree, !kShortest>, kGuides, kColours, kPlain>;
-      Unbounded::add_pairs(planes, window, {}, job);
-    } else {
-      Kernel::add_pairs(planes, window, {}, job);
-    }
-    write_tile(job, planes, static_cast<float>(job.spatial(0, 0)), kPlain ? scale : 1);
-    return true;
+    bool needs_bound = true;
+    return sweep.run(
+        [&](float* row) {
+          const double width = guide.rescale(row, kGuides, count, scale) * scale;
+          needs_bound = width * width >= room;
+          return sweep.reader().is_opaque() && is_moderate(width) &&
+                 (kPlain ||
+                  is_moderate(values.rescale(row + kGuides * kPitch, kColours, count, 1)));
+        },
+        [&](const Block& block, auto stops) {
+          needs_bound ? Kernel::add_block(block, stops, {})
+                      : Unbounded::add_block(block, stops, {});
+        });
   };
 }
 
 template <int kGuides, int kColours>
 void filter_generally(const DirectJob& job, const Rectangle& tile) {
   using Kernel = PairKernel<GeneralWeigher, kGuides, kColours, false>;
-  const Planes planes(Kernel::kLayout, tile, job.spatial.radius(), kLanes, Kernel::kRows);
-  TileReader reader(job, planes);
-  Extremes values;
-  const auto rescale_values = [&](int y, float factor) {
-    values.rescale(planes.row(y) - planes.left + kGuides * kPitch, kColours, reader.count(),
-                   factor);
-  };
-  for (int y = -planes.radius; y < planes.rows - planes.radius; ++y) {
-    float* row = reader.read(y);
-    set_trust(planes.layout, row, reader.alpha(), reader.count());
-    rescale_values(y, 1);
-  }
-  // A window has under 2^18 pixels, and alpha is under 2^16.
-  const float scale = values.width() > 0x1p90 ? 0x1p-36F : 1;
-  for (int y = -planes.radius; scale != 1 && y < planes.rows - planes.radius; ++y) {
-    rescale_values(y, scale);
-  }
-  Kernel::add_pairs(planes, typename Kernel::Window(job.spatial, GeneralWeigher::tap),
-                    GeneralWeigher(job), job);
+  const typename Kernel::Window window(job.spatial, GeneralWeigher::tap);
+  const GeneralWeigher weigher(job);
   const double own = job.settings.options.range_function ? job.range.weights[0] : 1;
-  write_tile(job, planes, static_cast<float>(job.spatial(0, 0) * own), scale);
+  // A window has under 2^18 pixels, and alpha is under 2^16.
+  for (const float scale : {1.0F, 0x1p-36F}) {
+    Sweep<Kernel> sweep(job, tile, window.stops, static_cast<float>(job.spatial(0, 0) * own),
+                        scale);
+    const int count = sweep.reader().count();
+    Extremes values;
+    const bool done = sweep.run(
+        [&](float* row) {
+          set_trust(Kernel::kLayout, row, sweep.reader().alpha(), count);
+          return values.rescale(row + kGuides * kPitch, kColours, count, scale) <= 0x1p90 ||
+                 scale < 1;
+        },
+        [&](const Block& block, auto stops) { Kernel::add_block(block, stops, weigher); });
+    if (done) return;
+  }
 }
 
-bool takes_gaussian_kernel(const DirectJob& job) {
-  const BilateralOptions& options = job.settings.options;
-  if (options.range_function || options.range != Falloff::kGaussian) return false;
+bool takes_symmetric_kernel(const DirectJob& job) {
+  if (job.settings.options.range_function) return false;
   const SpatialWeights& f = job.spatial;
   for (int dy = -f.radius(); dy <= f.radius(); ++dy) {
     for (int dx = 0; dx <= f.radius(); ++dx) {
@@ -167,8 +110,13 @@ bool takes_gaussian_kernel(const DirectJob& job) {
 }
 
 template <int kGuides, int kColours>
-TileFilter choose_gaussian_filter(const DirectJob& job) {
-  if (!takes_gaussian_kernel(job)) return {};
+TileFilter choose_fast_filter(const DirectJob& job) {
+  if (!takes_symmetric_kernel(job)) return {};
+  const Falloff range = job.settings.options.range;
+  if (range == Falloff::kExponential && kGuides == kColours) {
+    return symmetric_filter<ExponentialWeigher, kColours, kColours, false>(job);
+  }
+  if (range != Falloff::kGaussian) return {};
   const bool plain = job.images.plain() && job.space == WeightSpace::kRgb;
   // With one channel, the float kernel is as short.
   if constexpr (kHasHalfFloats && kGuides == 3) {
@@ -177,16 +125,17 @@ TileFilter choose_gaussian_filter(const DirectJob& job) {
                    : short_filter<kColours, false>(job, *gaussian);
     }
   }
-  if (!plain) return gaussian_filter<4, kGuides, kColours, false>(job);
+  if (!plain) return symmetric_filter<GaussianWeigher<4>, kGuides, kColours, false>(job);
   // Degree 3 could be off by more than a level of 16 bits.
-  return job.images.image.sample_bytes == 2 ? gaussian_filter<4, kColours, kColours, true>(job)
-                                            : gaussian_filter<3, kColours, kColours, true>(job);
+  return job.images.image.sample_bytes == 2
+             ? symmetric_filter<GaussianWeigher<4>, kColours, kColours, true>(job)
+             : symmetric_filter<GaussianWeigher<3>, kColours, kColours, true>(job);
 }
 
 template <int kGuides, int kColours>
 TileFilter make_filter(const DirectJob& job) {
-  return [&job, gaussian = choose_gaussian_filter<kGuides, kColours>(job)](const Rectangle& tile) {
-    if (!gaussian || !gaussian(tile)) filter_generally<kGuides, kColours>(job, tile);
+  return [&job, fast = choose_fast_filter<kGuides, kColours>(job)](const Rectangle& tile) {
+    if (!fast || !fast(tile)) filter_generally<kGuides, kColours>(job, tile);
     return true;
   };
 }

@@ -9,9 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <span>
-#include <vector>
 
 #include "methods/bilateral/float_planes-inl.h"
 #include "methods/bilateral/half_window.h"
@@ -19,49 +17,62 @@
 HWY_BEFORE_NAMESPACE();
 namespace smalti::bilateral_filter::HWY_NAMESPACE {
 
-/// Adds the tile's sums to `earlier`, and leaves 0 in their place, or after the last part the
-/// total.
-inline void carry_sums(const Planes& planes, bool is_last, std::vector<double>& earlier) {
-  const Rectangle tile = planes.tile;
-  earlier.resize(static_cast<std::size_t>(tile.width) * tile.height * (planes.layout.colours + 1));
-  double* total = earlier.data();
-  for (int y = 0; y < tile.height; ++y) {
-    for (int plane = planes.layout.sums(); plane <= planes.layout.total(); ++plane) {
-      for (float& sum : std::span(planes.row(y) + plane * kPitch, tile.width)) {
-        *total += sum;
-        sum = is_last ? static_cast<float>(*total) : 0;
-        ++total;
-      }
-    }
-  }
-}
-
 template <class Weigher, int kGuides, int kColours, bool kPlain>
 class PairKernel {
  public:
   static constexpr Layout kLayout{kGuides, kColours, kPlain, Weigher::kGeneral};
   static constexpr int kRows = Weigher::kGeneral ? 2 : (kColours == 3 || kFewRegisters ? 3 : 4);
+  static constexpr int kWidth = kLanes;
+  /// A longer float sum drifts, by many levels of 16 bits.
+  static constexpr std::size_t kPart = 600;
   using Window = HalfWindow<typename Weigher::Tap, kRows>;
+  using Stop = typename Window::Stop;
 
-  /// Adds every pair with a pixel in the tile to the sums of differences, which start at 0.
-  static void add_pairs(const Planes& planes, const Window& window, const Weigher& weigher,
-                        const DirectJob& job) {
-    // A long float sum drifts, by many levels of 16 bits. So a large window is added up in parts.
-    constexpr std::size_t kPart = 600;
-    const Stops stops = window.stops;
-    std::vector<double> earlier;
-    for (std::size_t first = 0; first < stops.size(); first += kPart) {
-      const Stops part = stops.subspan(first, std::min(kPart, stops.size() - first));
-      for_each_block(job, planes.tile, kLanes, kRows, [&](int x, int y, Reach reach) {
-        add_block(planes.row(y) + x, reach, part, weigher);
+  /// Adds to the sums of differences.
+  static HWY_NOINLINE HWY_FLATTEN void add_block(const Block& place, std::span<const Stop> stops,
+                                                 const Weigher& weigher) {
+    const Floats d;
+    float* block = place.row + place.x;
+    Side p[kRows];
+    for_each_row<kRows>([&](int i) HWY_ATTR {
+      load(block + i * kStride, p[i]);
+#pragma GCC unroll 8
+      for (int c = 0; c <= kColours; ++c) p[i].sums[c] = hn::Zero(d);
+    });
+    for (const Stop *stop = stops.data(), *end = stop + stops.size(); stop != end;) {
+      if constexpr (kUnrollsRuns) {
+        if (stop->starts_run) {
+          for_each_row<kRows - 1>([&](int i) HWY_ATTR { meet(p, block, *stop++, 0, i, weigher); });
+          while (stop->rows == (1U << kRows) - 1) meet(p, block, *stop++, 0, kRows - 1, weigher);
+          for_each_row<kRows - 1>(
+              [&](int i) HWY_ATTR { meet(p, block, *stop++, i + 1, kRows - 1, weigher); });
+          continue;
+        }
+      }
+      float* other = block + stop->dy * kStride + stop->dx;
+      Side q;
+      load(other, q);
+      for_each_row<kRows>(stop->rows, [&](int i) HWY_ATTR {
+        add_pair(p[i], q, weigh(p[i], q, stop->taps[i], weigher));
       });
-      if (stops.size() > kPart) carry_sums(planes, first + kPart >= stops.size(), earlier);
+      store_planes(q.sums, other + kSamples * kPitch);
+      ++stop;
     }
+    // The block's rows have been each other's q.
+    for_each_row<kRows>([&](int i) HWY_ATTR {
+#pragma GCC unroll 8
+      for (int c = 0; c <= kColours; ++c) {
+        float* sum = block + i * kStride + (kSamples + c) * kPitch;
+        hn::Store(hn::Add(hn::Load(d, sum), p[i].sums[c]), d, sum);
+      }
+    });
   }
 
  private:
-  using Stops = std::span<const typename Window::Stop>;
+  /// Only the shortest pairs gain from it.
+  static constexpr bool kUnrollsRuns = kPlain && kColours == 1;
   static constexpr int kSamples = kLayout.sums();
+  static constexpr std::ptrdiff_t kStride = kLayout.stride();
 
   struct Side {
     Vector samples[kSamples];
@@ -75,56 +86,53 @@ class PairKernel {
     if (Weigher::kGeneral) side.trust = hn::LoadU(Floats(), from + kLayout.trust() * kPitch);
   }
 
-  static HWY_INLINE void add_pair(Side& p, Side& q, const typename Weigher::Tap& tap,
-                                  const Weigher& weigher) {
+  struct Pair {
     Vector step[kSamples];
-#pragma GCC unroll 8
-    for (int i = 0; i < kSamples; ++i) step[i] = hn::Sub(q.samples[i], p.samples[i]);
-    Vector distance = step[0];
-    if constexpr (kGuides == 3) {
-      distance = hn::Add(hn::Add(hn::Abs(step[0]), hn::Abs(step[1])), hn::Abs(step[2]));
-    }
     Vector there;
     Vector back;
-    weigher(distance, tap, there, back);
-    if constexpr (Weigher::kGeneral) {
-      there = hn::Mul(there, q.trust);
-      back = hn::Mul(back, p.trust);
-    }
+  };
+
+  static HWY_INLINE Pair weigh(const Side& p, const Side& q, const typename Weigher::Tap& tap,
+                               const Weigher& weigher) {
+    Pair pair;
 #pragma GCC unroll 8
-    for (int c = 0; c < kColours; ++c) {
-      p.sums[c] = hn::MulAdd(there, step[kLayout.values() + c], p.sums[c]);
-      q.sums[c] = hn::NegMulAdd(back, step[kLayout.values() + c], q.sums[c]);
+    for (int i = 0; i < kSamples; ++i) pair.step[i] = hn::Sub(q.samples[i], p.samples[i]);
+    Vector distance = pair.step[0];
+    if constexpr (kGuides == 3) {
+      distance = hn::Add(hn::Add(hn::Abs(distance), hn::Abs(pair.step[1])), hn::Abs(pair.step[2]));
     }
-    p.sums[kColours] = hn::Add(p.sums[kColours], there);
-    q.sums[kColours] = hn::Add(q.sums[kColours], back);
+    weigher(distance, tap, pair.there, pair.back);
+    if constexpr (Weigher::kGeneral) {
+      pair.there = hn::Mul(pair.there, q.trust);
+      pair.back = hn::Mul(pair.back, p.trust);
+    }
+    return pair;
   }
 
-  static HWY_NOINLINE void add_block(float* block, Reach reach, Stops stops,
-                                     const Weigher& weigher) {
-    const Floats d;
-    constexpr std::ptrdiff_t kStride = kLayout.stride();
-    Side p[kRows];
-    for_each_row<kRows>([&](int i) HWY_ATTR {
-      load(block + i * kStride, p[i]);
-      for (Vector& sum : p[i].sums) sum = hn::Zero(d);
-    });
-    for (const auto& stop : stops) {
-      if (!reach.takes(stop.dx, stop.dy)) continue;
-      float* other = block + stop.dy * kStride + stop.dx;
-      Side q;
-      load(other, q);
-      for_each_row<kRows>(stop.rows,
-                          [&](int i) HWY_ATTR { add_pair(p[i], q, stop.taps[i], weigher); });
-      store_planes(q.sums, other + kSamples * kPitch);
+  static HWY_INLINE void add_pair(Side& p, Side& q, const Pair& pair) {
+#pragma GCC unroll 8
+    for (int c = 0; c < kColours; ++c) {
+      p.sums[c] = hn::MulAdd(pair.there, pair.step[kLayout.values() + c], p.sums[c]);
+      q.sums[c] = hn::NegMulAdd(pair.back, pair.step[kLayout.values() + c], q.sums[c]);
     }
-    // The block's rows have been each other's q.
+    p.sums[kColours] = hn::Add(p.sums[kColours], pair.there);
+    q.sums[kColours] = hn::Add(q.sums[kColours], pair.back);
+  }
+
+  /// The weights come first, so that fewer instructions wait in the processor's queues.
+  static HWY_INLINE void meet(Side (&p)[kRows], float* block, const Stop& stop, int first_row,
+                              int last_row, const Weigher& weigher) {
+    float* other = block + stop.dy * kStride + stop.dx;
+    Side q;
+    load(other, q);
+    Pair pairs[kRows];
     for_each_row<kRows>([&](int i) HWY_ATTR {
-      for (int c = 0; c <= kColours; ++c) {
-        float* sum = block + i * kStride + (kSamples + c) * kPitch;
-        hn::Store(hn::Add(hn::Load(d, sum), p[i].sums[c]), d, sum);
-      }
+      if (i >= first_row && i <= last_row) pairs[i] = weigh(p[i], q, stop.taps[i], weigher);
     });
+    for_each_row<kRows>([&](int i) HWY_ATTR {
+      if (i >= first_row && i <= last_row) add_pair(p[i], q, pairs[i]);
+    });
+    store_planes(q.sums, other + kSamples * kPitch);
   }
 };
 

@@ -1,4 +1,4 @@
-// A tile and its margins as planes of floats, and the way in and out of them.
+// Rows of a tile and its margins as planes of floats, and the way in and out of them.
 #if defined(SMALTI_BILATERAL_FLOAT_PLANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SMALTI_BILATERAL_FLOAT_PLANES_INL_H
 #undef SMALTI_BILATERAL_FLOAT_PLANES_INL_H
@@ -40,26 +40,30 @@ struct Layout {
   bool plain;
   bool has_trust;
   bool sums_values = false;  ///< Rather than their differences from the pixel's own.
+  int spares = 0;            ///< Planes after those, for the kernel's own use.
 
   constexpr int values() const { return plain ? 0 : guides; }
   constexpr int sums() const { return values() + colours; }
   constexpr int total() const { return sums() + colours; }
   constexpr int trust() const { return total() + 1; }
-  constexpr std::ptrdiff_t stride() const { return (trust() + (has_trust ? 1 : 0)) * kPitch; }
+  constexpr int spare() const { return trust() + (has_trust ? 1 : 0); }
+  constexpr std::ptrdiff_t stride() const { return (spare() + spares) * kPitch; }
 };
 
+/// The latest `rows` rows, in a ring.
 struct Planes {
-  /// There is room for the blocks that for_each_block() visits.
-  Planes(const Layout& planes, const Rectangle& part, int reach, int block_width, int block_height)
+  Planes(const Layout& planes, const Rectangle& part, int reach, int block_width, int ring)
       : layout(planes),
         tile(part),
         radius(reach),
         left(round_up(radius, block_width)),
-        rows(round_up(tile.height + 2 * radius, block_height)),
+        rows(ring),
         storage(vector_buffer<float>(rows * layout.stride())) {}
 
+  /// Where the tile's row y is in the ring.
+  int slot(int y) const { return (y + radius) % rows; }
   /// Column 0 of the tile's row y, in the first plane.
-  float* row(int y) const { return storage.get() + (y + radius) * layout.stride() + left; }
+  float* row(int y) const { return storage.get() + slot(y) * layout.stride() + left; }
 
   Layout layout;
   Rectangle tile;
@@ -67,6 +71,13 @@ struct Planes {
   int left;
   int rows;
   VectorBuffer<float> storage;
+};
+
+/// A few rows of a few columns.
+struct Block {
+  float* row;  ///< Planes::row() of the first.
+  int x;
+  bool has_tile;  ///< It is not wholly in a margin.
 };
 
 template <int kPlanes>
@@ -81,24 +92,24 @@ HWY_INLINE void store_planes(const Vector (&vectors)[kPlanes], float* to) {
   for (int i = 0; i < kPlanes; ++i) hn::StoreU(vectors[i], Floats(), to + i * kPitch);
 }
 
-/// Calls body(i) for each row of a block, unrolled.
+/// Calls body(i) for each row of a block. A loop would be unrolled too late for the compiler to
+/// keep arrays of rows in registers.
 template <int kRows, class Body>
 HWY_INLINE HWY_FLATTEN void for_each_row(const Body& body) {
-#pragma GCC unroll 8
-  for (int i = 0; i < kRows; ++i) body(i);
+  if constexpr (kRows > 0) {
+    for_each_row<kRows - 1>(body);
+    body(kRows - 1);
+  }
 }
 
 /// Likewise for the rows whose bits are set.
 template <int kRows, class Body>
 HWY_INLINE HWY_FLATTEN void for_each_row(unsigned rows, const Body& body) {
   // Without branches between them, the rows' long chains of instructions overlap.
-  if (rows == (1U << kRows) - 1) {
-    return for_each_row<kRows>(body);
-  }
-#pragma GCC unroll 8
-  for (int i = 0; i < kRows; ++i) {
+  if (rows == (1U << kRows) - 1) return for_each_row<kRows>(body);
+  for_each_row<kRows>([&](int i) HWY_ATTR {
     if ((rows >> i & 1) != 0) body(i);
-  }
+  });
 }
 
 template <class V>
@@ -109,6 +120,9 @@ HWY_INLINE Vector to_floats(V samples) {
     return hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), samples));
   }
 }
+
+using AnyChannelRows =
+    std::tuple<ChannelRows<std::uint8_t>, ChannelRows<std::uint16_t>, ChannelRows<float>>;
 
 /// Reads rows of a tile and its margins into planes.
 class PlaneReader {
@@ -141,7 +155,7 @@ class PlaneReader {
     }
   }
 
-  std::tuple<ChannelRows<std::uint8_t>, ChannelRows<std::uint16_t>, ChannelRows<float>> rows_;
+  AnyChannelRows rows_;
   const Raster& raster_;
   int top_;
   int count_;
@@ -201,8 +215,9 @@ class Extremes {
  public:
   Extremes() : low_(hn::Zero(Floats())), high_(low_) {}
 
-  /// Multiplies planes by `factor`, and takes in what they held.
-  void rescale(float* planes, int how_many, int count, float factor) {
+  /// Multiplies planes by `factor`, and takes in what they held. Returns the way from the least so
+  /// far to the greatest, or NaN if any of these samples is.
+  HWY_NOINLINE double rescale(float* planes, int how_many, int count, float factor) {
     const Floats d;
     Vector low = low_;
     Vector high = high_;
@@ -218,18 +233,13 @@ class Extremes {
     }
     low_ = low;
     high_ = high;
-    has_nan_ |= !hn::AllFalse(d, not_a_number);
-  }
-
-  /// From the least to the greatest; NaN if any sample is.
-  double width() const {
-    return has_nan_ ? NAN : double{hn::ReduceMax(Floats(), high_)} - hn::ReduceMin(Floats(), low_);
+    return hn::AllFalse(d, not_a_number) ? double{hn::ReduceMax(d, high)} - hn::ReduceMin(d, low)
+                                         : NAN;
   }
 
  private:
   Vector low_;
   Vector high_;
-  bool has_nan_ = false;
 };
 
 /// Sets each pixel's own weight: its alpha, or 0 if anything about it is not finite, in which case
@@ -251,25 +261,43 @@ inline void set_trust(const Layout& layout, float* row, const float* alpha, int 
 }
 
 /// Adds to each pixel the mean of its differences, which are in units of 1 / `scale`.
-template <int kColours, class T>
-void write_pixels(const DirectJob& job, const Planes& planes, float centre_weight, float scale) {
-  const Floats df;
-  const hn::Rebind<T, Floats> d;
-  const Layout layout = planes.layout;
-  const Rectangle tile = planes.tile;
-  const int channels = job.images.image.channels;
-  // A float moves in two halves, since the step between two floats can be too large for one.
-  const Vector unit = hn::Set(df, (hwy::IsFloat<T>() ? 0.5F : 1) / scale);
-  RowReader reader(job.images.image, tile.x, tile.width);
-  ChannelRows<T> results;
-  for (int y = 0; y < tile.height; ++y) {
-    const T* samples = results.split(reader.row<T>(tile.y + y), channels, tile.width);
-    const float* sums = planes.row(y) + layout.sums() * kPitch;
+class PlaneWriter {
+ public:
+  PlaneWriter(const Images& images, const Planes& planes, float centre_weight, float scale)
+      : images_(images),
+        planes_(planes),
+        centre_weight_(centre_weight),
+        scale_(scale),
+        reader_(images.image, planes.tile.x, planes.tile.width) {}
+
+  HWY_NOINLINE void write(int y) {
+    with_sample_type(images_.image, [&]<class T>(T) {
+      planes_.layout.colours == 1 ? write<1, T>(y) : write<3, T>(y);
+    });
+  }
+
+ private:
+  template <int kColours, class T>
+  void write(int y) {
+    const Floats df;
+    const hn::Rebind<T, Floats> d;
+    const Layout layout = planes_.layout;
+    const Rectangle tile = planes_.tile;
+    const int channels = images_.image.channels;
+    // A float moves in two halves, since the step between two floats can be too large for one.
+    const Vector unit = hn::Set(df, (hwy::IsFloat<T>() ? 0.5F : 1) / scale_);
+    const Vector centre_weight = hn::Set(df, centre_weight_);
+    auto& results = std::get<ChannelRows<T>>(rows_);
+    const T* samples = results.split(reader_.row<T>(tile.y + y), channels, tile.width);
+    const float* sums = planes_.row(y) + layout.sums() * kPitch;
+    T* out = reinterpret_cast<T*>(images_.out.at(tile.x, tile.y + y));
+    const bool direct = channels == 1 && tile.width % kLanes == 0;
+    T* to = direct ? out : results[0];
     for (int x = 0; x < tile.width; x += kLanes) {
       const Vector others = hn::Load(df, sums + kColours * kPitch + x);
       const Vector trust =
           layout.has_trust ? hn::Load(df, sums + (kColours + 1) * kPitch + x) : hn::Set(df, 1);
-      const Vector total = hn::MulAdd(trust, hn::Set(df, centre_weight), others);
+      const Vector total = hn::MulAdd(trust, centre_weight, others);
       const auto moves = hn::Ge(hn::Min(trust, total), hn::Set(df, FLT_MIN));
       const Vector share = hn::IfThenElseZero(moves, hn::Div(hn::Set(df, 1), total));
       for (int c = 0; c < kColours; ++c) {
@@ -279,24 +307,24 @@ void write_pixels(const DirectJob& job, const Planes& planes, float centre_weigh
         const Vector step = hn::Mul(sum, share);
         const Vector moved = hn::MulAdd(step, unit, own);
         if constexpr (hwy::IsFloat<T>()) {
-          hn::Store(hn::IfThenElse(moves, hn::MulAdd(step, unit, moved), own), d, results[c] + x);
+          hn::StoreU(hn::IfThenElse(moves, hn::MulAdd(step, unit, moved), own), d,
+                     to + c * kTileSpan + x);
         } else {
           const auto rounded = hn::ConvertInRangeTo(Ints(), hn::Add(moved, hn::Set(df, 0.5F)));
-          hn::Store(hn::DemoteTo(d, rounded), d, results[c] + x);
+          hn::StoreU(hn::DemoteTo(d, rounded), d, to + c * kTileSpan + x);
         }
       }
     }
-    results.join(channels, tile.width, reinterpret_cast<T*>(job.images.out.at(tile.x, tile.y + y)));
+    if (!direct) results.join(channels, tile.width, out);
   }
-}
 
-inline void write_tile(const DirectJob& job, const Planes& planes, float centre_weight,
-                       float scale) {
-  with_sample_type(job.images.image, [&]<class T>(T) {
-    const auto write = planes.layout.colours == 1 ? write_pixels<1, T> : write_pixels<3, T>;
-    write(job, planes, centre_weight, scale);
-  });
-}
+  AnyChannelRows rows_;
+  const Images& images_;
+  const Planes& planes_;
+  float centre_weight_;
+  float scale_;
+  RowReader reader_;
+};
 
 }  // namespace smalti::bilateral_filter::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -49,10 +49,7 @@ HWY_INLINE Vector bound_exponent(Vector biased) {
   return hn::BitCast(Floats(), hn::Min(hn::BitCast(Ints(), biased), hn::BitCast(Ints(), largest)));
 }
 
-/// What a guide is multiplied by for GaussianWeigher.
-inline double gaussian_scale(double sigma) { return std::sqrt(std::numbers::log2e / 2) / sigma; }
-
-inline float gaussian_tap(double there, double /*back*/) {
+inline float exponent_tap(double there, double /*back*/) {
   return static_cast<float>(kExponentBias - std::log2(there));
 }
 
@@ -63,10 +60,26 @@ struct GaussianWeigher {
   static constexpr bool kGeneral = false;
   using Tap = float;
 
+  /// What the guide must be multiplied by.
+  static double scale(double sigma) { return std::sqrt(std::numbers::log2e / 2) / sigma; }
+
   /// The distance may have a sign.
   HWY_INLINE void operator()(Vector distance, const Tap& tap, Vector& there, Vector& back) const {
     const Vector exponent = hn::MulAdd(distance, distance, hn::Set(Floats(), tap));
     there = back = inverse_power<kDegree>(kBounds ? bound_exponent(exponent) : exponent);
+  }
+};
+
+/// Likewise for an exponential range.
+struct ExponentialWeigher {
+  static constexpr bool kGeneral = false;
+  using Tap = float;
+
+  static double scale(double sigma) { return std::numbers::log2e / sigma; }
+
+  HWY_INLINE void operator()(Vector distance, const Tap& tap, Vector& there, Vector& back) const {
+    there = back =
+        inverse_power<4>(bound_exponent(hn::Add(hn::Abs(distance), hn::Set(Floats(), tap))));
   }
 };
 

@@ -82,8 +82,8 @@ std::function<double(double)> range_table(std::vector<double> weights) {
 }
 
 BilateralOptions bilateral_defaults(const BilateralOptions& options, const BilateralGuide& guide) {
-  const bilateral_filter::Settings settings(options,
-                                            bilateral_filter::checked_raster(guide, "the guide"));
+  const bilateral_filter::Settings settings(
+      options, bilateral_filter::checked_raster(guide, "the guide"), true);
   BilateralOptions filled = options;
   filled.radius = settings.radius;
   filled.sigma_space = settings.sigma_space;

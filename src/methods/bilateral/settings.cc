@@ -110,7 +110,8 @@ bool is_weight(double value) { return std::isfinite(value) && value >= 0; }
 
 }  // namespace
 
-Settings::Settings(const BilateralOptions& given, const Raster& guide) : options(given) {
+Settings::Settings(const BilateralOptions& given, const Raster& guide, bool wants_white)
+    : options(given) {
   check_together(options);
   const double largest =
       options.method == BilateralMethod::kDirect ? kLargestDirectRadius : kLargestRadius;
@@ -121,7 +122,9 @@ Settings::Settings(const BilateralOptions& given, const Raster& guide) : options
 
   white = options.white.value_or(255);
   double most = INFINITY;
-  if (!options.white && guide.sample_bytes > 1) {
+  wants_white |=
+      !options.sigma_range || options.weights == WeightSpace::kLab || options.range_function;
+  if (wants_white && !options.white && guide.sample_bytes > 1) {
     std::vector<float> samples = some_samples(guide);
     white = white_of(samples, {0, kLargestSample}, guide.is_float());
     if (!keeps_to_bytes(samples, white)) {

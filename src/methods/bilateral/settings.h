@@ -13,8 +13,8 @@ constexpr int kMostBins = 256;
 
 struct Settings {
   /// Throws InputError for options that are not valid or do not go together. `options` must
-  /// outlive the settings.
-  Settings(const BilateralOptions& given, const Raster& guide);
+  /// outlive the settings. White is judged only if the filter needs it, or for `wants_white`.
+  Settings(const BilateralOptions& given, const Raster& guide, bool wants_white = false);
 
   /// f and g. They throw InputError if the caller's function gives something that is no weight.
   double spatial_weight(int dx, int dy) const;

@@ -10,6 +10,9 @@
 
 #include <hwy/highway.h>
 
+#include <cstdint>
+#include <span>
+
 #include "methods/bilateral/float_planes-inl.h"
 #include "methods/bilateral/half_window.h"
 #include "methods/bilateral/short_gaussian.h"
@@ -24,23 +27,20 @@ template <int kColours, bool kPlain>
 class ShortKernel {
  public:
   static constexpr int kGuides = 3;
-  static constexpr Layout kLayout{kGuides, kColours, kPlain, false, true};
+  static constexpr Layout kLayout{kGuides, kColours, kPlain, false, true, kGuides};
   static constexpr int kWidth = 2 * kLanes;
   static constexpr int kRows = kColours == 3 && kFewRegisters ? 3 : 4;
+  static constexpr std::size_t kPart = SIZE_MAX;  ///< The drift is far below a level of 8 bits.
   using Window = HalfWindow<std::uint16_t, kRows>;
+  using Stops = std::span<const typename Window::Stop>;
 
   ShortKernel(const Planes& planes, const Window& window, const ShortGaussian& gaussian)
-      : planes_(planes),
-        window_(window),
-        gaussian_(gaussian),
-        guide_(vector_buffer<std::int16_t>(planes.rows * kGuideStride)),
-        pairs_(vector_buffer<Weights>(window.stops.size())) {}
+      : planes_(planes), gaussian_(gaussian), pairs_(vector_buffer<Weights>(window.stops.size())) {}
 
-  /// Takes `count` pixels of the guide's row from the planes.
-  void narrow_guide(int y, int count) {
+  /// Copies `count` pixels of the guide, from the start of a row's margin, to the spare planes.
+  void narrow_guide(float* from, int count) {
     const hn::Rebind<std::int16_t, Floats> d;
-    const float* from = planes_.row(y) - planes_.left;
-    std::int16_t* to = guide_row(y) - planes_.left;
+    std::int16_t* to = guide_row(from + planes_.left) - planes_.left;
     for (int c = 0; c < kGuides; ++c) {
       for (int x = 0; x < count + kWidth; x += kLanes) {
         const auto whole = hn::ConvertInRangeTo(Ints(), hn::Load(Floats(), from + c * kPitch + x));
@@ -49,24 +49,21 @@ class ShortKernel {
     }
   }
 
-  /// Adds every pair with a pixel in the tile to the sums of values, which start at 0.
-  void add_pairs(const DirectJob& job) {
-    const Rectangle& tile = planes_.tile;
-    for_each_block(job, tile, kWidth, kRows, [&](int x, int y, Reach reach) {
-      const Weights* end = weigh(guide_row(y) + x, reach);
-      for (int half = 0; half < kWidth && x + half < tile.width; half += kLanes) {
-        float* block = planes_.row(y) + x + half;
-        if (x >= 0 && y + kRows > 0 && y < tile.height) add_to_block(block, half, end);
-        if (x + half + kLanes + planes_.radius > 0) add_to_others(block, half, end);
-      }
-    });
+  /// Adds to the sums of values.
+  void add_block(const Block& block, Stops stops) {
+    const Weights* end = weigh(guide_row(block.row) + block.x, stops);
+    for (int half = 0; half < kWidth && block.x + half < planes_.tile.width; half += kLanes) {
+      const int x = block.x + half;
+      if (block.has_tile) add_to_block(block.row + x, half, end);
+      if (x + kLanes + planes_.radius > 0) add_to_others(block.row + x, half, end);
+    }
   }
 
  private:
   using Shorts = hn::ScalableTag<std::int16_t>;
   using Bits = hn::ScalableTag<std::uint16_t>;
-  static constexpr std::ptrdiff_t kShortPitch = round_up(kPitch, 32);
-  static constexpr std::ptrdiff_t kGuideStride = kGuides * kShortPitch;
+  static constexpr std::ptrdiff_t kShortPitch = 2 * kPitch;
+  static constexpr std::ptrdiff_t kGuideStride = 2 * kLayout.stride();
   static constexpr std::ptrdiff_t kStride = kLayout.stride();
   static constexpr std::ptrdiff_t kValues = kLayout.values() * kPitch;
   static constexpr std::ptrdiff_t kSums = kLayout.sums() * kPitch;
@@ -78,19 +75,18 @@ class ShortKernel {
     unsigned rows;
   };
 
-  std::int16_t* guide_row(int y) const {
-    return guide_.get() + (y + planes_.radius) * kGuideStride + planes_.left;
+  static std::int16_t* guide_row(float* row) {
+    return reinterpret_cast<std::int16_t*>(row + kLayout.spare() * kPitch);
   }
 
-  HWY_NOINLINE const Weights* weigh(const std::int16_t* block, Reach reach) {
+  HWY_NOINLINE const Weights* weigh(const std::int16_t* block, Stops stops) {
     const Shorts ds;
     const Bits d;
     const auto farthest = hn::Set(ds, static_cast<std::int16_t>(gaussian_.farthest));
     const auto k1 = hn::Set(d, gaussian_.k1);
     const auto k2 = hn::Set(d, gaussian_.k2);
     Weights* out = pairs_.get();
-    for (const auto& stop : window_.stops) {
-      if (!reach.takes(stop.dx, stop.dy)) continue;
+    for (const auto& stop : stops) {
       hn::Vec<Shorts> q[kGuides];
 #pragma GCC unroll 4
       for (int c = 0; c < kGuides; ++c) {
@@ -154,9 +150,7 @@ class ShortKernel {
   }
 
   const Planes& planes_;
-  const Window& window_;
   ShortGaussian gaussian_;
-  VectorBuffer<std::int16_t> guide_;
   VectorBuffer<Weights> pairs_;
 };
 
