@@ -11,6 +11,7 @@
 
 #include "methods/bilateral/byte_plan.h"
 #include "methods/bilateral/direct.h"
+#include "methods/bilateral/lookahead.h"
 #include "methods/bilateral/vector_buffer.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -104,8 +105,9 @@ class ByteKernel {
     std::fill_n(results[kColours], tile.width, alpha);
     for (int y = 0; y < tile.height; ++y) {
       pair_rows(origin + y * kStride, tile.width, pairs.get() + kLeft);
+      Lookahead lookahead(job_.images, tile, tile.height + y, y, 1);  // The next tile is below.
       for (int x = 0; x < tile.width; x += 16 * kVectors) {
-        prefetch_block(job_.images, tile, x, y, 1);
+        lookahead.fetch(16 * kVectors);
         filter_block(pairs.get() + kLeft + x, results[0] + x);
       }
       const OutputRaster& out = job_.images.out;

@@ -1,7 +1,6 @@
 // The direct filter: tiles, each filtered by the byte kernel where that applies, else in floats.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 
 #include "methods/bilateral/raster.h"
@@ -30,16 +29,6 @@ struct DirectJob {
   SpatialWeights spatial;
   RangeTable range;  ///< Filled for a caller's function, and for 8-bit distances.
 };
-
-/// Memory is idle while a kernel works, so it fetches where the results will go, and the next tile.
-inline void prefetch_block(const Images& images, const Rectangle& tile, int x, int y, int rows) {
-  if (x < 0) return;
-  for (int row = std::max(y, 0); row < std::min(y + rows, tile.height); ++row) {
-    const int below = std::min(tile.y + tile.height + row, images.image.height - 1);
-    __builtin_prefetch(images.out.at(tile.x + x, tile.y + row), 0, 2);
-    __builtin_prefetch(images.image.at(tile.x + x, below), 0, 2);
-  }
-}
 
 /// Filters one tile and returns true, or returns false for a tile that it cannot take. Any thread
 /// may call it. It refers to the job.
