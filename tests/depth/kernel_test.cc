@@ -5,6 +5,7 @@
 #include "depth/reference.h"
 #include "depth/scenes.h"
 #include "methods/depth/kernels.h"
+#include "methods/depth/sensor.h"
 #include "methods/depth/weights.h"
 #include "support/devices.h"
 #include "support/targets.h"
@@ -104,6 +105,42 @@ TEST_P(DepthStep, HypothesisFilterTakesFractionsAndHoles) {
                               {out.view()});
     EXPECT_LT(largest_difference(out, expected), 0.01);
   });
+}
+
+TEST_P(DepthKernel, FillCopiesTheReadingWithTheCheapestPath) {
+  // Along one line, or over one colour, that is the straightest path.
+  const auto check = [](const Picture& guide, int readings) {
+    const int width = guide.width();
+    const auto cost = [&](int x, int y, int u, int v) {
+      double sum = 0;
+      while (x != u || y != v) {
+        const int dx = (u > x) - (u < x);
+        const int dy = (v > y) - (v < y);
+        sum += (dx * dy == 0 ? 1 : 1.4) + 0.18 * std::abs(guide(x, y) - guide(x + dx, y + dy));
+        x += dx;
+        y += dy;
+      }
+      return sum;
+    };
+    // Reading i is 2^i, so that no two are of one surface.
+    const auto place = [&](int i) { return (i * 7919 + 11) % (width * guide.height()); };
+    auto depth = draw<float>(width, guide.height(), [](int, int) { return 0; });
+    for (int i = 0; i < readings; ++i) depth.samples()[place(i)] = std::ldexp(1.0F, i);
+    Image<float> costs(width, guide.height());
+    fill_holes(depth.view(), guide, costs.view());
+    for (int y = 0; y < guide.height(); ++y) {
+      for (int x = 0; x < width; ++x) {
+        const auto to = [&](int i) { return cost(x, y, place(i) % width, place(i) / width); };
+        ASSERT_GT(depth(x, y), 0);
+        for (int i = 0; i < readings; ++i) {
+          ASSERT_LT(to(std::ilogb(depth(x, y))), to(i) + 0.05) << x << ", " << y;
+        }
+      }
+    }
+  };
+  check(random_picture(603, 1, 1, 90, 1), 3);
+  check(random_picture(1, 70, 1, 90, 2), 3);
+  check(random_picture(270, 11, 1, 0, 3), 5);
 }
 
 TEST_P(DepthKernel, NetworksFollowTheirEquations) {
