@@ -80,7 +80,6 @@ class PatchSearch {
   Floats winners(int x, int y, int low, int high) {
     count(x, y, low, high);
     const Floats winner = best_level(low, high);
-    std::fill(bins_ + low * kLanes, bins_ + (high + 1) * kLanes, 0.0F);
     return job_.whole ? winner : mean_near(x, y, winner);
   }
 
@@ -89,6 +88,7 @@ class PatchSearch {
   static constexpr int kBinsBelow = 2 * 257;
   static constexpr int kHoleBin = 2 * 257;  ///< It is never read.
   static constexpr int kBins = kBinsBelow + kHoleBin + 1;
+  static constexpr int kWideRange = 128;
 
   /// Calls use(value, a, b, column % 2) for every sample of the patch's windows. Its weights are
   /// a * b.
@@ -124,21 +124,22 @@ class PatchSearch {
 
   HWY_NOINLINE void count(int x, int y, int low, int high) {
     // Neighbours often share a level, and an addition to a bin must wait for the one before. So
-    // there are two sets of bins.
+    // there are two sets of bins, unless adding those up would take longer than the waits.
     float* const even = bins_;
-    float* const odd = bins_ + kBins * kLanes;
+    float* const odd = high - low < kWideRange ? bins_ + kBins * kLanes : even;
     for_each_sample(x, y, places_, [&](std::uint32_t place, Floats a, Floats b, int side) HWY_ATTR {
       float* bin = (side == 0 ? even : odd) + place;
       store(hn::MulAdd(a, b, load(bin)), bin);
     });
-    for (int i = low * kLanes; i <= high * kLanes; i += kLanes) {
+    for (int i = low * kLanes; odd != even && i <= high * kLanes; i += kLanes) {
       store(load(even + i) + load(odd + i), even + i);
       store(all(0), odd + i);
     }
   }
 
   /// What level d saves on the truncated cost is the histogram convolved with max(0, T^2 - e^2).
-  /// That kernel's second difference is -2 inside, and differs only at its two ends.
+  /// That kernel's second difference is -2 inside, and differs only at its two ends. It leaves the
+  /// bins empty.
   HWY_NOINLINE Floats best_level(int low, int high) const {
     const int near = static_cast<int>(job_.scales.truncation);
     const float rim =
@@ -157,7 +158,7 @@ class PatchSearch {
                      at_end * (left + load(bin + reach)));
       return hn::MulAdd(inside, all(-2), ends);
     };
-    const float* bin = bins_ + (low - near - 1) * kLanes;
+    float* bin = bins_ + (low - near - 1) * kLanes;
     for (; bin < bins_ + low * kLanes; bin += kLanes) {
       slope += bend_at(bin);
       saving += slope;
@@ -169,6 +170,7 @@ class PatchSearch {
     for (Floats level = all(static_cast<float>(low)); bin <= bins_ + high * kLanes;
          bin += kLanes, level += all(1)) {
       const Floats bend = bend_at(bin);
+      store(all(0), bin - reach - kLanes);
       const auto better = hn::Gt(saving, best);
       best = hn::Max(best, saving);
       best_slope = hn::IfThenElse(better, slope, best_slope);
@@ -177,6 +179,7 @@ class PatchSearch {
       slope += bend;
       saving += slope;
     }
+    std::fill(std::max(bin - reach - kLanes, bins_ + low * kLanes), bin, 0.0F);
     return winner +
            hn::Clamp(best_slope / hn::Max(hn::Neg(best_bend), all(1e-6F)), all(0), all(1)) -
            all(0.5F);
