@@ -132,5 +132,15 @@ TEST_F(CodedDepth, EnlargingBeatsBilinearWhereverTheSamplesWerePicked) {
   }
 }
 
+TEST_F(CodedDepth, EnlargingKeepsThePatternOfASlopeOutOfItsDepth) {
+  const Picture chequers = paint(208, 144, [](int x, int y) { return (x / 19 + y / 13) % 2 == 0; });
+  const auto floor = draw<std::uint8_t>(208, 144, [](int x, int y) { return 0.3 * x + 1.2 * y; });
+  for (const int factor : {4, 8}) {
+    const Picture small = picked(floor, factor, factor / 2);
+    const Picture plane = bilinear(small, factor, factor / 2, 208, 144);
+    EXPECT_LE(largest_difference(filtered(small, chequers, {.qp = 0}), plane), 2) << factor;
+  }
+}
+
 }  // namespace
 }  // namespace smalti

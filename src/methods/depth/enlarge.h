@@ -60,6 +60,10 @@ constexpr float kGuessPerColour = 0.3F;
 void guess_enlarged(const Enlargement& job, ImageView<float> guided, ImageView<float> bilinear,
                     Workers& workers);
 
+/// Where the samples lie on a sloping plane, to within rounding to `level`, puts their bilinear
+/// interpolation in place of what `out` holds.
+void flatten_slopes(const Enlargement& job, float level, const Target& out, Workers& workers);
+
 /// The enlarging network's unit, in levels of 8 bits, and its condition.
 constexpr float kEnlargingUnit = 4;
 inline float enlarging_condition(const Grid& grid) {

@@ -296,9 +296,10 @@ class DepthFilter::State {
   }
 
   void enlarge(PictureView colours, PictureView guide, float level, const Target& out) {
-    const Grid places = grid(guide);
-    kernels_->enlarge({kEnlargingNetwork, enlarging_condition(places), kEnlargingUnit * level},
-                      {work_, colours, guide, places}, out);
+    const Enlargement job{work_, colours, guide, grid(guide)};
+    kernels_->enlarge({kEnlargingNetwork, enlarging_condition(job.grid), kEnlargingUnit * level},
+                      job, out);
+    flatten_slopes(job, level, out, workers_);
   }
 
   DepthOptions options_;
