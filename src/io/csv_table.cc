@@ -30,6 +30,13 @@ std::string folded(std::string name) {
   return name;
 }
 
+/// Semicolons part the cells where the decimal mark is a comma.
+bool may_separate_thousands(const std::string& number, std::size_t mark, char separator) {
+  const std::size_t first = number.find_first_not_of("+-");
+  return number[mark] == (separator == ';' ? '.' : ',') && number.size() == mark + 4 &&
+         mark > first && mark <= first + 3 && number[first] != '0';
+}
+
 }  // namespace
 
 CsvTable::CsvTable(std::filesystem::path path, std::vector<std::string> names)
@@ -57,11 +64,12 @@ bool CsvTable::next() {
     cells_.resize(width_);
     return true;
   }
+  if (!doubt_.empty() && wholes_ && !decimals_) fail_to_read(path_, doubt_);
   return false;
 }
 
-double CsvTable::number(std::size_t name) {
-  std::string digits = text(name);
+void CsvTable::note_marks(std::size_t name) {
+  const std::string& digits = text(name);
   // One file has one decimal mark: beside the other, it would be separating thousands.
   points_ = points_ || digits.find('.') != std::string::npos;
   commas_ = commas_ || digits.find(',') != std::string::npos;
@@ -71,6 +79,22 @@ double CsvTable::number(std::size_t name) {
                     "without separators of thousands",
                     names_[name], digits));
   }
+  const std::size_t mark = digits.find_first_of(".,");
+  if (mark == std::string::npos) {
+    wholes_ = true;
+  } else if (!may_separate_thousands(digits, mark, separator_)) {
+    decimals_ = true;
+  } else if (doubt_.empty()) {
+    doubt_ = fmt::format(
+        "line {}: {} is '{}', which may be thousands or a fraction; save the file without "
+        "separators of thousands, or with other than three decimals",
+        line_, names_[name], digits);
+  }
+}
+
+double CsvTable::number(std::size_t name) {
+  note_marks(name);
+  std::string digits = text(name);
   std::ranges::replace(digits, ',', '.');
   if (digits.starts_with('+')) digits.erase(0, 1);
   const std::optional<double> value = parse_number(digits);

@@ -21,7 +21,8 @@ class CsvTable {
   /// By the place of its column among the names.
   const std::string& text(std::size_t name) const { return cells_[columns_[name]]; }
 
-  /// The same as a number, which may have a decimal comma.
+  /// The same as a number, which may have a decimal comma. If the file leaves it open whether
+  /// 1,234 is a thousand, next() throws at its end.
   double number(std::size_t name);
 
   [[noreturn]] void fail(std::string_view cause) const;
@@ -29,6 +30,7 @@ class CsvTable {
  private:
   bool split_row();
   bool find_columns();
+  void note_marks(std::size_t name);
 
   std::filesystem::path path_;
   std::vector<std::string> names_;
@@ -42,6 +44,9 @@ class CsvTable {
   bool in_quotes_ = false;
   bool points_ = false;
   bool commas_ = false;
+  bool decimals_ = false;  // A number's mark can only be a decimal one.
+  bool wholes_ = false;    // A number has no mark.
+  std::string doubt_;      // Of the first number that may have a separator of thousands.
 };
 
 }  // namespace smalti
