@@ -6,13 +6,14 @@
 #include <system_error>
 #include <utility>
 
+#include "io/staging_names.h"
 #include "smalti/error.h"
 
 namespace smalti {
 
 void fail_to_write(const std::filesystem::path& path, int error) {
-  throw Error(
-      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(error)));
+  throw Error(without_staging(
+      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(error))));
 }
 
 FileWriter::FileWriter(std::filesystem::path path)

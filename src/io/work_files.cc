@@ -11,6 +11,7 @@
 #include <functional>
 #include <string>
 
+#include "io/staging_names.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -47,7 +48,7 @@ File open_locked(const fs::path& path) {
   }
 }
 
-fs::path staging_place(const fs::path& output) { return named_after(output, ".smalti-part.", ""); }
+fs::path staging_place(const fs::path& output) { return named_after(output, kStagingPrefix, ""); }
 
 StagingFolder::StagingFolder(const fs::path& output)
     : place_(staging_place(output)), lock_path_(place_ / ".smalti-lock") {
@@ -65,7 +66,7 @@ StagingFolder::StagingFolder(const fs::path& output)
   }
   lock_ = open_locked(lock_path_);
   if (!lock_ && errno == EWOULDBLOCK) fail("another job is writing it");
-  std::string own = place_ / "XXXXXX";
+  std::string own = place_ / kOwnFolder;
   if (lock_) {
     std::error_code error;
     for (fs::directory_iterator entry(place_, error), end; entry != end; entry.increment(error)) {

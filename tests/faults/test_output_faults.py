@@ -193,6 +193,7 @@ def test_a_full_disk(job, tmp_path, small_disk, share):
     done = job.run(tmp_path, "--force", caps=caps)
     assert done.returncode == 1, done.stderr
     assert re.search(NO_ROOM, done.stderr)
+    assert ".smalti-part" not in done.stderr
     job.check(tmp_path, before)
 
 
