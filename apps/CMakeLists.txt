@@ -7,7 +7,7 @@ else()
 
   smalti_library(command SOURCES command.cc description.cc progress_bar.cc recorder.cc
     PUBLIC smalti_core nlohmann_json::nlohmann_json
-    PRIVATE smalti_record CLI11::CLI11)
+    PRIVATE smalti_gpu smalti_record CLI11::CLI11)
   target_include_directories(smalti_command PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(smalti_command PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")
 endif()

@@ -14,6 +14,7 @@
 
 #include "core/option_types.h"
 #include "description.h"
+#include "io/staging_names.h"
 #include "progress_bar.h"
 #include "recorder.h"
 #include "smalti/error.h"
@@ -98,7 +99,8 @@ void print(const Summary& summary, bool json, bool quiet) {
 int Command::run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const {
   const auto speaks = [&] { return company == nullptr || company->speaks(); };
   const auto fail = [&](std::string_view message, int status) {
-    if (speaks()) std::fputs(fmt::format("{}: {}\n", name, message).c_str(), stderr);
+    const std::string line = fmt::format("{}: {}\n", name, without_staging(std::string(message)));
+    if (speaks()) std::fputs(line.c_str(), stderr);
     return status;
   };
   Context context;
@@ -121,6 +123,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
         noted.set = [&](std::string_view value) {
           option.set(value);
           recorder.note(option, value);
+          if (given != nullptr) given->insert(option.name);
         };
         add_option(app, noted, std::ranges::count(required, option.name) > 0);
       }
@@ -161,7 +164,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
       if (speaks()) put(stdout, help);
       return 0;
     }
-    if (record) recorder.start();
+    recorder.start(record);
 
     Summary summary;
     {
@@ -173,6 +176,7 @@ int Command::run(int argc, char** argv, const std::function<Summary(const Contex
       if (style != ProgressBar::Style::kNone) context.progress = std::ref(bar);
       summary = job(context);
     }
+    recorder.finish(summary);
     if (!speaks()) return 0;
     for (const std::string& failure : summary.failures) fail(failure, kBadInput);
     print(summary, json, quiet);

@@ -1,9 +1,11 @@
 // What all commands share: parsing, --threads, --json, --quiet, progress, Ctrl-C and exit statuses.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,6 +32,8 @@ struct Summary {  // NOLINT(bugprone-exception-escape): it is Json that allocate
   std::vector<std::string> failures;
   /// The job's data went to stdout, so `json` or `text` goes to stderr.
   bool stdout_taken = false;
+  /// Outputs, or folders of them, that an earlier run made and that are still this job's results.
+  std::vector<std::string> kept;
 };
 
 /// For a process that a launcher may have started as one of several, of which one prints for all.
@@ -61,6 +65,13 @@ struct Command {
   std::vector<OptionTable> options;
   std::vector<std::string> required;  ///< Names of options.
   bool takes_device = false;
+  /// It compares its first operand with its second, the truth.
+  bool scores = false;
+  /// The files that the job will read or look for, if it declares them to no OutputFiles. Those
+  /// that the arguments name may be left out. Only a batch asks, once the arguments are parsed.
+  std::function<std::vector<std::filesystem::path>()> also_reads;
+  /// Is given the names of those `options` that the arguments set.
+  std::set<std::string>* given = nullptr;
   Company* company = nullptr;
 
   /// Parses the arguments into the operands and options, runs the job, and returns the exit status.

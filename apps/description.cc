@@ -61,9 +61,10 @@ Json describe_command(const Command& command, const OptionTable& shared) {
     }
   }
   for (const Option& option : shared) options.push_back(describe_option(option, false, true));
-  return {{"format", kFormatVersion},        {"command", command.name},
-          {"version", SMALTI_VERSION},       {"purpose", command.purpose},
-          {"operands", std::move(operands)}, {"options", std::move(options)}};
+  return {{"format", kFormatVersion},     {"command", command.name},
+          {"version", SMALTI_VERSION},    {"purpose", command.purpose},
+          {"scores", command.scores},     {"operands", std::move(operands)},
+          {"options", std::move(options)}};
 }
 
 }  // namespace smalti

@@ -1,15 +1,15 @@
 #include "recorder.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
-#include <set>
 
 #include "core/file_option.h"
-#include "io/number_pattern.h"
+#include "gpu/device.h"
+#include "io/output_file.h"
 #include "io/record/record_file.h"
 #include "smalti/error.h"
 
@@ -18,16 +18,14 @@ namespace {
 
 namespace fs = std::filesystem;
 using record::journal_name;
+using record::Paths;
 
-/// The name for files that only other inputs name, such as the volumes of an atlas's CSV list.
-constexpr const char* kIndirect = "named by inputs";
-
-/// Whether an argument names this file: as itself, as a folder above it, or as its sequence.
-bool covers(const std::string& argument, const std::string& file) {
-  if (argument == "." || file == argument || file.starts_with(argument + '/')) return true;
-  const auto pattern = NumberPattern::parse(argument);
-  return pattern && pattern->folder() == fs::path(file).parent_path() &&
-         pattern->number_in(fs::path(file).filename().native());
+/// With the number and the model of each GPU, as in a summary.
+std::string device_label(const std::string& device) {
+  if (device == "cpu") return device;
+  std::vector<std::string> labels = gpu::device_ids(device);
+  for (std::string& label : labels) label = gpu::open_device({.device = label}).device.label();
+  return fmt::to_string(fmt::join(labels, ", "));
 }
 
 }  // namespace
@@ -59,7 +57,9 @@ void Recorder::note(const Option& option, std::string_view value) {
   defaults_.erase(option.name);
 }
 
-void Recorder::start() {
+void Recorder::start(bool recording) {
+  if (record::BatchLink::exists()) batch_.emplace(checksums_);
+  if (!recording && !batch_) return;
   if (outputs_.contains("-")) throw InputError("--record needs a file, and stdout is none");
   for (const Command::Operand& operand : command_.operands) {
     Paths& paths = inputs_.emplace_back(operand.name, Paths()).second;
@@ -69,22 +69,19 @@ void Recorder::start() {
       std::ranges::copy(std::get<1>(operand.value).get(), std::back_inserter(paths));
     }
   }
-  in_batch_ = std::getenv(record::kBatchVariable) != nullptr;
-  if (in_batch_) {
-    for (const auto& line : record::decode_lines(record::read_text(record::kChecksumsDescriptor))) {
-      checksums_.learn(line);
-    }
-  }
+  if (batch_ && command_.also_reads) declare(command_.also_reads());
+  if (!recording) return;
+  ran_on_ = device_label(context_.device);
   record_outputs_with([this](const Paths& declared) {
     // Inputs are read when the first output is ready: the job has brought them into the cache, and
     // a rank that writes nothing reads nothing.
     struct Lazy {
-      std::vector<Input> inputs;
+      record::JobInputs inputs;
       std::optional<Json> described;
       std::mutex mutex;
     };
     const auto lazy = std::make_shared<Lazy>();
-    lazy->inputs = find_inputs(declared);
+    lazy->inputs = declare(declared);
     return [this, lazy](const fs::path& staged, const fs::path& output) {
       {
         const std::lock_guard lock(lazy->mutex);
@@ -95,63 +92,26 @@ void Recorder::start() {
   });
 }
 
-// Of a folder, only the files that the job declares count: one slide of many, and no stray notes.
-std::vector<Recorder::Input> Recorder::find_inputs(const Paths& declared) const {
-  std::set<std::string> used;
-  for (const fs::path& path : declared) {
-    for (const fs::path& file : record::files_named_by(path)) used.insert(journal_name(file));
-  }
-  std::vector<Input> inputs;
-  for (const auto& [name, arguments] : inputs_) {
-    Paths& files = inputs.emplace_back(Input{name}).files;
-    for (const fs::path& argument : arguments) {
-      const std::string path = journal_name(record::without_choice(argument));
-      const std::size_t before = files.size();
-      if (used.contains(path)) {
-        files.emplace_back(path);
-      } else {
-        std::ranges::copy_if(used, std::back_inserter(files),
-                             [&](const std::string& file) { return covers(path, file); });
-      }
-      if (files.size() == before) {
-        std::ranges::copy(record::files_named_by(path), std::back_inserter(files));
-      }
-    }
-  }
-  // By stamp, since a file may be declared under several names.
-  std::set<std::string> seen;
-  for (Input& input : inputs) {
-    std::ranges::transform(input.files, std::back_inserter(input.stamps), record::stamp_of);
-    seen.insert(input.stamps.begin(), input.stamps.end());
-  }
-  Input indirect{kIndirect};
-  for (const std::string& file : used) {
-    const std::string stamp = record::stamp_of(file);
-    if (!seen.insert(stamp).second) continue;
-    indirect.files.emplace_back(file);
-    indirect.stamps.push_back(stamp);
-  }
-  if (!indirect.files.empty()) inputs.push_back(indirect);
+void Recorder::finish(const Summary& summary) {
+  if (batch_) batch_->finish({summary.kept.begin(), summary.kept.end()});
+}
+
+record::JobInputs Recorder::declare(const Paths& files) {
+  record::JobInputs inputs = record::find_inputs(inputs_, files);
+  if (batch_) batch_->will_read(files, inputs.indirect);
   return inputs;
 }
 
-// No name or path goes into a record, and several files have one checksum.
-Json Recorder::describe(const std::vector<Input>& inputs) {
+// No name or path goes into a record.
+Json Recorder::describe(const record::JobInputs& inputs) {
   Json described = Json::object();
-  for (const Input& input : inputs) {
-    std::string all;
-    bool known = !input.files.empty();
-    for (std::size_t i = 0; i < input.files.size(); ++i) {
-      std::string checksum = checksums_.of(input.files[i]);
-      if (record::stamp_of(input.files[i]) != input.stamps[i]) checksum.clear();
-      if (input.name == kIndirect) tell_batch({record::kReadLine, input.files[i], checksum});
-      known = known && !checksum.empty();
-      all += checksum;
-    }
-    if (input.files.size() > 1) all = record::checksum_of_bytes({all});
+  const auto add = [&](const record::Input& input) {
+    const std::string checksum = record::checksum_of(input, checksums_);
     described[input.name] = {{"files", input.files.size()},
-                             {"checksum", known ? Json(all) : Json()}};
-  }
+                             {"checksum", checksum.empty() ? Json() : Json(checksum)}};
+  };
+  std::ranges::for_each(inputs.named, add);
+  if (!inputs.indirect.files.empty()) add(inputs.indirect);
   return described;
 }
 
@@ -160,22 +120,19 @@ std::string Recorder::record(const fs::path& staged, const fs::path& output,
   const std::string name = journal_name(output);
   Json option;
   for (const auto& [path, given_as] : outputs_) {
-    if (covers(path, name)) option = given_as;
+    if (record::covers(path, name)) option = given_as;
   }
   const Json facts{{"version", SMALTI_VERSION}, {"command", command_.name}, {"output", option},
-                   {"device", context_.device}, {"options", given_},        {"defaults", defaults_},
-                   {"inputs", inputs}};
+                   {"device", context_.device}, {"ran_on", ran_on_},        {"options", given_},
+                   {"defaults", defaults_},     {"inputs", inputs}};
   std::string beside = record::attach_record(
       staged, facts.dump(-1, ' ', true, Json::error_handler_t::replace), context_);
-  if (in_batch_) tell_batch({record::kMadeLine, name, record::checksum_of_file(staged, context_)});
+  if (!batch_) return beside;
+  record::BatchLink::will_make(output, record::checksum_of_file(staged, context_));
   if (!beside.empty()) {
-    tell_batch({record::kMadeLine, record_beside(name), record::checksum_of_bytes({beside})});
+    record::BatchLink::will_make(record_beside(output), record::checksum_of_bytes({beside}));
   }
   return beside;
-}
-
-void Recorder::tell_batch(const record::Fields& line) const {
-  if (in_batch_) record::append_text(record::kJournalDescriptor, record::encode_line(line));
 }
 
 }  // namespace smalti

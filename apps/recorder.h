@@ -1,14 +1,14 @@
-// What --record does: it gives every file that a command writes a record of how it was made.
+// What --record does: it gives every file that a command writes a record of how it was made. In a
+// batch, it also passes on what the command read and made.
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "command.h"
-#include "io/output_file.h"
-#include "io/record/checksum.h"
+#include "io/record/batch_link.h"
 
 namespace smalti {
 
@@ -23,31 +23,26 @@ class Recorder {
   bool has_outputs() const;
   /// To be told each option as it is parsed.
   void note(const Option& option, std::string_view value);
-  /// From now on, every OutputFiles of the process records what it commits.
-  void start();
+  /// Before the job. If `recording`, every OutputFiles of the process records what it commits.
+  void start(bool recording);
+  /// After a job that did not throw.
+  void finish(const Summary& summary);
 
  private:
-  using Paths = std::vector<std::filesystem::path>;
-  struct Input {
-    std::string name;
-    Paths files;
-    std::vector<std::string> stamps;  ///< From before the work.
-  };
-
-  std::vector<Input> find_inputs(const Paths& declared) const;
-  Json describe(const std::vector<Input>& inputs);
+  record::JobInputs declare(const record::Paths& files);
+  Json describe(const record::JobInputs& inputs);
   std::string record(const std::filesystem::path& staged, const std::filesystem::path& output,
                      const Json& inputs) const;
-  void tell_batch(const record::Fields& line) const;
 
   const Command& command_;
   const Context& context_;
-  std::vector<std::pair<std::string, Paths>> inputs_;  // By operand or option.
-  std::map<std::string, std::string> outputs_;         // Options, by path.
+  record::Arguments inputs_;
+  std::map<std::string, std::string> outputs_;  // Options, by path.
   std::map<std::string, std::string> given_;
   std::map<std::string, std::string> defaults_;
+  std::string ran_on_;
   record::Checksums checksums_;
-  bool in_batch_ = false;
+  std::optional<record::BatchLink> batch_;
 };
 
 }  // namespace smalti

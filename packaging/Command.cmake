@@ -19,7 +19,7 @@ function(smalti_describe name destination)
     COMMAND "${CMAKE_COMMAND}" -E rm -rf ${name}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${name}.py" ${name} ${files}
     COMMAND "${CMAKE_COMMAND}" -E touch ${name}.stamp
-    DEPENDS ${name}.py ${programs} VERBATIM)
+    DEPENDS ${name}.py commands.py ${programs} VERBATIM)
   add_custom_target(smalti_${name} ALL DEPENDS ${name}.stamp)
   install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}/" DESTINATION "${destination}"
           COMPONENT command)

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <clocale>
+
 #include "command.h"
 #include "smalti/error.h"
 
@@ -52,6 +54,8 @@ Summary summarise(const batch::BatchReport& report, const fs::path& folder, bool
 
 int main(int argc, char** argv) {
   using namespace smalti;
+  // So that a glob's ? stands for a letter, and not for one of its bytes.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
   std::string jobs;
   batch::BatchOptions options;
   const Command command{

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
-
-#include "command.h"
+#include "score_lines.h"
 #include "smalti/filter_files.h"
 
 namespace smalti {
@@ -9,27 +7,19 @@ namespace {
 Summary summarise(const DepthScoreFiles& files, const DepthScoreReport& report) {
   const DepthScores& scores = report.scores;
   Summary summary{.warnings = report.warnings};
-  const auto count = [&](const char* key, std::string_view label, std::int64_t value) {
-    summary.json[key] = value;
-    summary.text += fmt::format("{:<24}{}\n", label, value);
-  };
-  const auto add = [&](const char* key, std::string_view label, std::optional<double> value) {
-    summary.json[key] = or_null(value);
-    summary.text +=
-        fmt::format("{:<24}{}\n", label, value ? fmt::format("{:.4f}", *value) : "undefined");
-  };
-  add("psnr", "PSNR (dB)", scores.psnr);
-  add("rmse", "RMSE", scores.rmse);
-  add("mae", "MAE", scores.mae);
-  add("bad_percent", "bad pixels (%)", scores.bad_percent);
-  add("bad_near_edges_percent", "bad near edges (%)", scores.bad_near_edges_percent);
-  if (!files.guide.empty()) add("view_psnr", "rendered view PSNR (dB)", scores.view_psnr);
-  add("peak", "peak", scores.peak);
-  add("bad_threshold", "bad above", scores.bad_threshold);
-  count("frames", "frames", scores.frames);
-  count("pixels", "pixels scored", scores.pixels);
-  count("edge_pixels", "  near edges", scores.edge_pixels);
-  count("missing", "  with no result", scores.missing);
+  const ScoreLines lines{summary};
+  lines.score("psnr", "PSNR (dB)", scores.psnr);
+  lines.score("rmse", "RMSE", scores.rmse);
+  lines.score("mae", "MAE", scores.mae);
+  lines.score("bad_percent", "bad pixels (%)", scores.bad_percent);
+  lines.score("bad_near_edges_percent", "bad near edges (%)", scores.bad_near_edges_percent);
+  if (!files.guide.empty()) lines.score("view_psnr", "rendered view PSNR (dB)", scores.view_psnr);
+  lines.score("peak", "peak", scores.peak);
+  lines.score("bad_threshold", "bad above", scores.bad_threshold);
+  lines.count("frames", "frames", scores.frames);
+  lines.count("pixels", "pixels scored", scores.pixels);
+  lines.count("edge_pixels", "  near edges", scores.edge_pixels);
+  lines.count("missing", "  with no result", scores.missing);
   summary.json["warnings"] = report.warnings;
   return summary;
 }
@@ -47,7 +37,8 @@ int main(int argc, char** argv) {
       .operands = {{"RESULT", "A still, a sequence, a folder, a video, or - for stdin",
                     files.result},
                    {"TRUTH", "The true depth, of the same size and length", files.truth}},
-      .options = {option_table(files), option_table(options)}};
+      .options = {option_table(files), option_table(options)},
+      .scores = true};
   return command.run(argc, argv, [&](const Context& context) {
     return summarise(files, score_depth_files(files, options, context));
   });

@@ -14,14 +14,6 @@
 namespace smalti {
 namespace {
 
-/// Has an option's name noted if it is given.
-void watch(Option& option, std::vector<std::string>& given) {
-  option.set = [&given, name = option.name, set = option.set](std::string_view value) {
-    set(value);
-    given.push_back(fmt::format("--{}", name));
-  };
-}
-
 void add_outputs(const NucleiFiles& files, Summary& summary) {
   const std::vector<std::string> paths = paths_of(files.results);
   summary.json["outputs"] = paths;
@@ -98,6 +90,8 @@ Summary describe(const NucleiFiles& files, const nuclei::FolderReport& report) {
     Json& entry = summary.json["slides"].emplace_back(
         Json{{"slide", path}, {"from_earlier_run", slide.earlier}});
     entry.update(one.json);
+    if (slide.earlier)
+      std::ranges::copy(paths_of(slide.files.results), std::back_inserter(summary.kept));
     const auto about = [&](const std::string& text) { return fmt::format("{}: {}", path, text); };
     std::ranges::transform(one.warnings, std::back_inserter(summary.warnings), about);
     std::ranges::transform(one.failures, std::back_inserter(summary.failures), about);
@@ -138,12 +132,22 @@ struct Job {
   NucleiFiles files;
   NucleiOptions options;
   nuclei::FolderOptions folder;
-  std::vector<std::string> detection_options;
+  std::set<std::string> given;
 };
+
+/// Those that were given.
+std::vector<std::string> detection_options_of(Job& job, const Context& context) {
+  std::vector<std::string> names;
+  if (job.given.contains("mpp")) names.emplace_back("--mpp");
+  for (const Option& option : option_table(job.options)) {
+    if (job.given.contains(option.name)) names.push_back(fmt::format("--{}", option.name));
+  }
+  if (context.device != "cpu") names.emplace_back("--device");
+  return names;
+}
 
 Summary run(Job& job, cluster::Team& team, const Context& context) {
   const NucleiFiles& files = job.files;
-  if (context.device != "cpu") job.detection_options.emplace_back("--device");
   bool is_folder = false;
   std::optional<Summary> converted;
   team.together(context, [&](const Context& shared) {
@@ -160,7 +164,8 @@ Summary run(Job& job, cluster::Team& team, const Context& context) {
       throw InputError("--format is for a folder of slides; here the output's extension picks it");
     }
     if (is_result) {
-      converted = team.leads() ? convert(files, job.detection_options, shared) : Summary();
+      converted =
+          team.leads() ? convert(files, detection_options_of(job, context), shared) : Summary();
     } else if (paths_of(files.results).empty()) {
       throw InputError(fmt::format("--output is required: {}",
                                    is_folder
@@ -184,7 +189,7 @@ int main(int argc, char** argv) {
   using namespace smalti;
   Job job;
   Ranks ranks(argv);
-  Command command{
+  const Command command{
       .name = "smalti nuclei",
       .purpose =
           "Finds every nucleus of an H&E slide or picture, as an ellipse. After an interruption, "
@@ -197,11 +202,8 @@ int main(int argc, char** argv) {
                     job.files.slide}},
       .options = {option_table(job.files), option_table(job.folder), option_table(job.options)},
       .takes_device = true,
+      .given = &job.given,
       .company = &ranks};
-  for (Option& option : command.options.front()) {
-    if (option.name == "mpp") watch(option, job.detection_options);
-  }
-  for (Option& option : command.options.back()) watch(option, job.detection_options);
   return command.run(argc, argv,
                      [&](const Context& context) { return run(job, ranks.team(), context); });
 }

@@ -2,19 +2,16 @@
 
 #include <cmath>
 
-#include "command.h"
+#include "score_lines.h"
 #include "smalti/nuclei_results.h"
 
 namespace smalti {
 namespace {
 
-std::string line(std::string_view label, std::optional<double> value, std::string_view note) {
-  return fmt::format("{:<24}{:<6}{}{}\n", label, value ? fmt::format("{:.4f}", *value) : "none",
-                     note.empty() ? "" : "  ", note);
-}
+namespace fs = std::filesystem;
 
-void add_sizes(const NucleiScores& scores, Summary& summary) {
-  Json& list = summary.json["recall_by_size"] = Json::array();
+void add_sizes(const NucleiScores& scores, const ScoreLines& lines) {
+  Json& list = lines.summary.json["recall_by_size"] = Json::array();
   if (scores.true_areas.empty()) return;
   double above = 0;
   for (const NucleiScores::SizeClass& size : scores.sizes) {
@@ -24,9 +21,9 @@ void add_sizes(const NucleiScores& scores, Summary& summary) {
                     {"truths", size.truths},
                     {"found", size.found},
                     {"recall", or_null(size.recall())}});
-    summary.text += line(last ? fmt::format("recall, over {} um^2", above)
-                              : fmt::format("recall, {}-{} um^2", above, size.limit),
-                         size.recall(), fmt::format("{} of {}", size.found, size.truths));
+    lines.line(last ? fmt::format("recall, over {} um^2", above)
+                    : fmt::format("recall, {}-{} um^2", above, size.limit),
+               lines.digits(size.recall()), fmt::format("{} of {}", size.found, size.truths));
     above = size.limit;
   }
 }
@@ -34,30 +31,31 @@ void add_sizes(const NucleiScores& scores, Summary& summary) {
 Summary summarise(const NucleiScoreReport& report) {
   const NucleiScores& scores = report.scores;
   Summary summary{.warnings = report.warnings, .failures = report.failures};
-  for (const auto& [key, count] : {std::pair{"images", scores.images},
-                                   {"detections", scores.detections},
-                                   {"truths", scores.truths},
-                                   {"found", scores.found}}) {
-    summary.json[key] = count;
-    summary.text += fmt::format("{:<24}{}\n", key, count);
-  }
-  const auto add = [&](const char* key, std::string_view label, std::optional<double> value,
-                       std::string_view note = "") {
-    summary.json[key] = or_null(value);
-    summary.text += line(label, value, note);
-  };
-  add("f1", "detection F1", scores.f1(), "one to one, by a centre inside a true nucleus");
-  add("precision", "precision", scores.precision());
-  add("recall", "recall", scores.recall());
-  add("f1_iou", "F1 at IoU 0.5", scores.f1_iou());
-  add("panoptic_quality", "panoptic quality", scores.panoptic_quality());
-  add("area_ratio", "area ratio", scores.area_ratio(), "detected over true: the pairs' median");
-  add("median_area_ratio", "ratio of median areas", scores.median_area_ratio(),
-      "of all detections and all true nuclei");
-  add_sizes(scores, summary);
+  const ScoreLines lines{.summary = summary, .undefined = "none"};
+  lines.count("images", "images", scores.images);
+  lines.count("detections", "detections", scores.detections);
+  lines.count("truths", "truths", scores.truths);
+  lines.count("found", "found", scores.found);
+  lines.score("f1", "detection F1", scores.f1(), "one to one, by a centre inside a true nucleus");
+  lines.score("precision", "precision", scores.precision());
+  lines.score("recall", "recall", scores.recall());
+  lines.score("f1_iou", "F1 at IoU 0.5", scores.f1_iou());
+  lines.score("panoptic_quality", "panoptic quality", scores.panoptic_quality());
+  lines.score("area_ratio", "area ratio", scores.area_ratio(),
+              "detected over true: the pairs' median");
+  lines.score("median_area_ratio", "ratio of median areas", scores.median_area_ratio(),
+              "of all detections and all true nuclei");
+  add_sizes(scores, lines);
   summary.json["failures"] = report.failures;
   summary.json["warnings"] = report.warnings;
   return summary;
+}
+
+/// Where score_nuclei_files() looks for pixel sizes.
+std::vector<fs::path> pixel_size_tables(const fs::path& truth) {
+  std::error_code error;
+  const fs::path folder = fs::is_directory(truth, error) ? truth : truth.parent_path();
+  return {(folder / "mpp.csv").lexically_normal(), (folder / "../mpp.csv").lexically_normal()};
 }
 
 }  // namespace
@@ -73,7 +71,9 @@ int main(int argc, char** argv) {
       .purpose = "Compares detected nuclei with true ones.",
       .operands = {{"RESULT", "A .csv or .sqlite, or a folder of them", result},
                    {"TRUTH", "A label image, or a folder of them with the results' stems", truth}},
-      .options = {option_table(options)}};
+      .options = {option_table(options)},
+      .scores = true,
+      .also_reads = [&] { return pixel_size_tables(truth); }};
   return command.run(argc, argv, [&](const Context& context) {
     return summarise(score_nuclei_files(result, truth, options, context));
   });

@@ -33,7 +33,11 @@ Summary summarise(const AtlasBuild& build, const AtlasBuildReport& report) {
                   {"failures", report.failures},
                   {"warnings", report.warnings},
                   {"seconds", report.seconds}};
-  return {json, text, report.warnings, report.failures};
+  return {.json = json,
+          .text = text,
+          .warnings = report.warnings,
+          .failures = report.failures,
+          .kept = {build.output}};
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ import time
 import numpy as np
 import pytest
 from conftest import SMALTI, smalti, summary
+from dicom_files import save as save_slices
+from dicom_files import slices
 from photos import names, save, scene
 from PIL import Image
 
@@ -127,6 +129,61 @@ def test_nuclei_are_scored_again_with_new_pixel_sizes(batch):
     assert (batch.rows()[0]["message"], batch.rows()[0]["score.f1"]) == ("", "1.0")
 
 
+def test_a_score_follows_the_voxels_that_a_header_names(batch):
+    (batch.folder / "a.mhd").write_text(
+        "NDims = 3\nDimSize = 4 4 4\nElementType = MET_UCHAR\nElementDataFile = voxels.bin\n"
+    )
+    text = '[[job]]\ncommand = "score synth"\ninput = "a.mhd"\ntruth = "a.mhd"\nkind = "labels"'
+    for label in (1, 2):
+        (batch.folder / "voxels.bin").write_bytes(bytes([label]) * 64)
+        assert batch.run(text) == (1, 0, 0)
+    assert batch.run() == (0, 1, 0)
+
+
+def test_a_series_that_gains_a_slice_is_read_again(batch):
+    files = save_slices(batch.folder / "scan", slices(np.ones((4, 4, 5)), np.eye(4)))
+    late = files[-1].rename(batch.folder / "late")
+    first = f'"scan/{files[0].name}"'
+    text = f'[[job]]\ncommand = "score synth"\ninput = {first}\ntruth = {first}\nkind = "labels"'
+    assert batch.run(text) == (1, 0, 0)
+    (batch.folder / "scan/notes.txt").write_text("no slice" * 50)
+    assert batch.run() == (0, 1, 0)
+    late.rename(files[-1])
+    assert batch.run() == (1, 0, 0)
+
+
+def test_an_earlier_runs_result_is_not_scored_with_this_ones(batch):
+    for name in "ab":
+        save(batch.folder / f"masks/{name}.png", scene()[1].astype(np.uint8) * 255)
+    text = '[[job]]\ncommand = "saliency"\ninput = "in"\noutput = "maps"\ntruth = "masks"\n'
+    assert batch.run(text) == (1, 0, 0)
+    (batch.folder / "in/b.png").unlink()
+    for _ in range(2):
+        assert batch.run(text + "superpixels = 50") == (0, 0, 1)
+        assert "maps/b.png is left from" in batch.done.stderr
+    made = (batch.folder / "maps/a.png").stat()
+    for folder in ("maps", "masks"):
+        (batch.folder / folder / "b.png").unlink()
+    assert batch.run() == (1, 0, 0)
+    assert batch.rows()[0]["score.images"] == "1"
+    assert (batch.folder / "maps/a.png").stat().st_ino == made.st_ino
+
+
+def test_slides_that_a_failed_run_finished_are_scored(batch):
+    for name in "ab":
+        save(batch.folder / f"in/{name}.png", scene()[0])
+        save(batch.folder / f"labels/{name}.png", scene()[1].astype(np.uint16))
+    (batch.folder / "in/b.png").write_text("no picture")
+    text = '[[job]]\ncommand = "nuclei"\ninput = "in"\nmpp = 0.5\noutput = "out"\ntruth = "labels"'
+    assert batch.run(text) == (0, 0, 1)
+    made = (batch.folder / "out/a.csv").stat()
+    save(batch.folder / "in/b.png", scene()[0])
+    assert batch.run() == (1, 0, 0)
+    assert (batch.folder / "out/a.csv").stat().st_ino == made.st_ino
+    (batch.folder / "out/a.csv").unlink()
+    assert batch.run() == (1, 0, 0)
+
+
 def test_goes_on_past_a_failure_and_keeps_the_earlier_result(batch):
     batch.run(EACH)
     earlier = (batch.folder / "out/a.png").read_bytes()
@@ -182,6 +239,36 @@ def test_names_stay_names(batch):
     assert batch.run() == (0, len(odd), 0)
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_no_formula_appears_where_a_spreadsheet_splits_at_another_separator(batch, separator):
+    for name in (f"x{separator}=1+1{separator}y", "x\n =1+1", f'x{separator}"@y'):
+        shutil.copy(batch.folder / "in/a.png", batch.folder / f"in/{name}.png")
+    assert batch.run(EACH) == (5, 0, 0)
+    with open(batch.folder / "jobs.csv", newline="", encoding="utf-8") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert len(cells) > 6
+    assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize(("glob", "jobs"), [("\u00e9*", 2), ("?1", 1)])
+def test_a_glob_finds_every_accented_name(batch, glob, jobs):
+    (batch.folder / "in/a.png").rename(batch.folder / "in/\u00e91.png")
+    (batch.folder / "in/b.png").rename(batch.folder / "in/e\u03012.png")
+    assert batch.run(EACH.replace("*", glob)) == (jobs, 0, 0)
+
+
+@pytest.mark.parametrize("row", ['"1,234",58,28,25,0', "1.234;58;28;25;0"])
+def test_a_number_that_may_be_thousands_is_not_guessed(batch, row):
+    save(batch.folder / "labels.png", scene()[1].astype(np.uint16))
+    header = "x,y,semi_major,semi_minor,angle\n".replace(",", row[-2])
+    text = '[[job]]\ncommand = "score nuclei"\ninput = "found.csv"\ntruth = "labels.png"'
+    (batch.folder / "found.csv").write_text(header + row)
+    assert batch.run(text) == (0, 0, 1)
+    assert "line 2" in batch.done.stderr and "thousands" in batch.done.stderr
+    (batch.folder / "found.csv").write_text(f"{header}{row}\n{row.replace('234', '5')}")
+    assert batch.run() == (1, 0, 0)
+
+
 def test_a_file_from_windows_is_the_same_batch(batch):
     batch.run(EACH)
     text = "\n\n" + EACH.replace("/", "\\").replace('"', "'")
@@ -203,6 +290,7 @@ def test_accents_match_however_they_are_encoded(batch):
         (ONE.replace("[[job]]", "[job]"), ["line 1", "double brackets"]),
         (ONE.replace("out/a", "out/{stme}"), ["line 4", "nearest is 'stem'"]),
         (ONE + "radius = [1, -1]", ["line 5", "from 0 to"]),
+        (ONE.replace("bilateral", "nuclei") + "mpp = [0.5, -1]", ["line 5", "mpp"]),
         (ONE + "window = 'round'", ["line 5", "square|disc"]),
         (ONE + "sigma-range = 2,5", ["line 5", "decimal point"]),
         (ONE + "window = “disc”", ["line 5", "straight"]),
@@ -222,6 +310,7 @@ def test_accents_match_however_they_are_encoded(batch):
         (ONE.replace("out/a", "in/b") + ONE.replace("in/a", "in/b"), ["the input in/b.png"]),
         (ONE.replace("out/a.png", "in"), ["the input in/a.png"]),
         (EACH.replace("out/{stem}", "in/{stem}2"), ["an input next time"]),
+        (EACH.replace("in/*", "*/a").replace("{stem}", "a"), ["an input next time"]),
         ("results = 'jobs.toml'\n" + ONE, ["the input jobs.toml"]),
     ],
 )
@@ -240,6 +329,8 @@ if "in/b.png" in sys.argv and os.path.exists("hang"):
     subprocess.run([{real!r}, *sys.argv[1:]], close_fds=False)
     pathlib.Path("hang").rename("hanging")
     time.sleep(60)
+if os.path.exists("swap"):
+    os.rename("swap", "in/a.png")
 os.execv({real!r}, sys.argv)
 """
 
@@ -257,6 +348,16 @@ def test_a_new_version_runs_again(batch, front):
     for expected in (0, 2):
         assert json.loads(subprocess.check_output([front, batch.file, "--json"]))["ran"] == expected
         (batch.folder / "new").touch()
+
+
+def test_a_result_of_an_input_that_changed_meanwhile_is_not_kept_for_the_old_one(batch, front):
+    batch.write(ONE)
+    source = batch.folder / "in/a.png"
+    old = source.read_bytes()
+    shutil.copy(batch.folder / "in/b.png", batch.folder / "swap")
+    subprocess.run([front, batch.file], check=True)
+    source.write_bytes(old)
+    assert batch.run() == (1, 0, 0)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
@@ -277,10 +378,41 @@ def test_survives_a_kill_between_an_output_and_its_report(batch, front, stop):
     assert batch.run() == (0, 2, 0)
 
 
+def list_subjects(study, count=3):
+    rows = [f"{s.name},atlas/{s.name}/mr.nii,atlas/{s.name}/ct.nii\n" for s in study.subjects]
+    (study.folder / "atlas.csv").write_text("subject,mr,ct\n" + "".join(rows[:count]))
+
+
+def edit_first_subject(study):
+    with open(study.subjects[0] / "ct.nii", "r+b") as file:
+        file.seek(148)  # The description.
+        file.write(b"edited")
+
+
+def test_a_study_that_writes_nothing_follows_its_listed_volumes(study):
+    batch = Batch(study.folder)
+    list_subjects(study)
+    text = '[[job]]\ncommand = "atlas evaluate"\ninput = "atlas.csv"\naligned = true\n'
+    assert batch.run(text + "search = 1\npatch = 1\ntargets = 1\ncounts = 1") == (1, 0, 0)
+    assert batch.run() == (0, 1, 0)
+    edit_first_subject(study)
+    assert batch.run() == (1, 0, 0)
+
+
+def test_an_atlas_that_was_added_to_follows_its_earlier_subjects(study):
+    batch = Batch(study.folder)
+    text = '[[job]]\ncommand = "atlas build"\ninput = "atlas.csv"\naligned = true\noutput = "made"'
+    for count in (1, 2):
+        list_subjects(study, count)
+        assert batch.run(text) == (1, 0, 0)
+    assert batch.run() == (0, 1, 0)
+    edit_first_subject(study)
+    assert summary("batch", batch.file, "--dry-run")["waiting"] == 1
+
+
 def test_synthesis_with_a_list_of_subjects(study):
     batch = Batch(study.folder)
-    rows = [f"{s.name},atlas/{s.name}/mr.nii,atlas/{s.name}/ct.nii\n" for s in study.subjects]
-    (study.folder / "atlas.csv").write_text("subject,mr,ct\n" + "".join(rows))
+    list_subjects(study)
     text = """
         [[job]]
         command = "synth"
@@ -295,7 +427,5 @@ def test_synthesis_with_a_list_of_subjects(study):
     mae = summary("score", "synth", result, study.truth)["mae"]
     assert float(batch.rows()[0]["score.mae"]) == mae
     assert batch.run() == (0, 1, 0)
-    with open(study.subjects[0] / "ct.nii", "r+b") as file:
-        file.seek(148)  # The description.
-        file.write(b"edited")
+    edit_first_subject(study)
     assert batch.run() == (1, 0, 0)

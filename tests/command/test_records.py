@@ -50,6 +50,14 @@ def test_a_picture_holds_its_record_and_the_same_pixels(photo, tmp_path, extensi
     assert "has changed" in smalti("record", recorded).stderr
 
 
+def test_a_record_names_the_device_that_ran(photo, tmp_path):
+    words = ("bilateral", photo, "-o", tmp_path / "a.png", "--record", "--force", "--device")
+    for device in ["cpu", *["opencl"] * ("opencl:0" in smalti("devices").stdout)]:
+        ran_on = summary(*words, device)["device"]
+        record = summary("record", tmp_path / "a.png")
+        assert (record["device"], record["ran_on"]) == (device, ran_on)
+
+
 def test_a_record_beside_a_file_goes_when_the_file_is_replaced(photo, tmp_path):
     output, beside = tmp_path / "out.pfm", tmp_path / "out.pfm.smalti.json"
     summary("bilateral", photo, "-o", output, "--record", "--guide", photo)

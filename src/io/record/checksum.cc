@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <set>
 
@@ -63,6 +64,22 @@ void add_files(const fs::path& path, std::set<fs::path>& visited, std::vector<fs
   }
 }
 
+/// Empty unless it is of this kind.
+std::string stamp_if(const fs::path& path, mode_t kind) {
+  struct stat s {};
+  if (stat(path.c_str(), &s) != 0 || (s.st_mode & S_IFMT) != kind) return "";
+  return fmt::format("{} {} {}.{} {}.{}", s.st_size, s.st_ino, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
+                     s.st_ctim.tv_sec, s.st_ctim.tv_nsec);
+}
+
+std::string checksum_of_slice_names(const fs::path& folder) {
+  Fields names;
+  for (const fs::path& entry : entries_of(folder)) {
+    if (is_slice(entry)) names.push_back(entry.filename());
+  }
+  return checksum_of_bytes({encode_line(names)});
+}
+
 }  // namespace
 
 std::string checksum_of_bytes(std::initializer_list<std::string_view> pieces) {
@@ -85,11 +102,13 @@ std::string checksum_of_file(const fs::path& file, const Context& context) {
   return hash.text();
 }
 
-std::string stamp_of(const fs::path& file) {
-  struct stat s {};
-  if (stat(file.c_str(), &s) != 0 || !S_ISREG(s.st_mode)) return "";
-  return fmt::format("{} {} {}.{} {}.{}", s.st_size, s.st_ino, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
-                     s.st_ctim.tv_sec, s.st_ctim.tv_nsec);
+std::string stamp_of(const fs::path& file) { return stamp_if(file, S_IFREG); }
+
+bool is_slice(const fs::path& file) {
+  const File source(stamp_of(file).empty() ? nullptr : std::fopen(file.c_str(), "re"));
+  std::array<char, 132> head{};
+  return source && std::fread(head.data(), head.size(), 1, source.get()) == 1 &&
+         std::string_view(head.data(), head.size()).ends_with("DICM");
 }
 
 fs::path without_choice(const fs::path& path) {
@@ -117,13 +136,16 @@ std::vector<fs::path> files_named_by(const fs::path& argument) {
 
 std::string Checksums::of(const fs::path& file) {
   Fields line{kChecksumLine, journal_name(file), stamp_of(file)};
+  const bool regular = !line[2].empty();
+  if (!regular) line[2] = stamp_if(file, S_IFDIR);
+  if (line[2].empty()) return "";
   {
     const std::lock_guard lock(mutex_);
     const auto known = lines_.find(line[1]);
     if (known != lines_.end() && known->second[2] == line[2]) return known->second[3];
   }
   const bool settled = has_settled(file);
-  line.push_back(checksum_of_file(file, context_));
+  line.push_back(regular ? checksum_of_file(file, context_) : checksum_of_slice_names(file));
   if (settled && !line[3].empty()) {
     learn(line);
     if (note_) note_(line);

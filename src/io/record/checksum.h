@@ -27,6 +27,9 @@ std::string checksum_of_file(const std::filesystem::path& file, const Context& c
 /// Changes whenever the file is written or replaced. Empty unless it is a regular file.
 std::string stamp_of(const std::filesystem::path& file);
 
+/// Whether it is marked as DICOM.
+bool is_slice(const std::filesystem::path& file);
+
 /// The path without a #CHOICE of DICOM series, unless something has the whole name.
 std::filesystem::path without_choice(const std::filesystem::path& path);
 
@@ -41,7 +44,7 @@ class Checksums {
   explicit Checksums(const Context& context, std::function<void(const Fields&)> note = {})
       : context_(context), note_(std::move(note)) {}
 
-  /// As checksum_of_file().
+  /// As checksum_of_file(). A folder has that of the names of its slices.
   std::string of(const std::filesystem::path& file);
 
   /// Ignores lines of other kinds.

@@ -13,7 +13,10 @@ using Fields = std::vector<std::string>;
 
 /// Then the path and checksum of a file that is about to be moved into place.
 constexpr const char* kMadeLine = "made";
-/// Then the path and checksum of an input that only another input names.
+/// Then the path of an output, or of a folder of them, that an earlier run made and this one stands
+/// by.
+constexpr const char* kKeptLine = "kept";
+/// Then the path of an input that no argument names, and what Checksums::of() gave for it.
 constexpr const char* kReadLine = "read";
 /// Then a file's path, stamp and checksum.
 constexpr const char* kChecksumLine = "checksum";

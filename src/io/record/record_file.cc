@@ -43,6 +43,8 @@ std::string load(const fs::path& path, std::size_t largest) {
 }
 
 void save(const fs::path& path, std::string_view bytes, bool gzip) {
+  // ext4 flushes a file that is emptied and written again, which takes milliseconds.
+  fs::remove(path);
   FileWriter file(path);
   if (gzip) {
     GzipWriter compressor(file);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <sstream>
 
 #include "core/execution.h"
@@ -30,6 +31,22 @@ std::string message_of(const Finished& finished, const Program& program) {
   if (finished.ending.empty() || explained) return message;
   return fmt::format("{}{}it ended with {}", message, message.empty() ? "" : " | ",
                      finished.ending);
+}
+
+void add_cells(const Cells& cells, const Call& call, bool is_the_job, Outcome& outcome) {
+  for (const auto& [name, value] : cells) {
+    if (name == "message") {
+      outcome.message += (outcome.message.empty() || value.empty() ? "" : " | ") + value;
+    } else if (name == "device") {
+      outcome.measured.emplace_back("ran_on", value);
+    } else if (name == "wall") {
+      if (is_the_job) outcome.measured.emplace_back("seconds", value);
+    } else if (call.program->scores) {
+      outcome.scores.emplace_back("score." + name, value);
+    } else {
+      outcome.measured.emplace_back("result." + name, value);
+    }
+  }
 }
 
 class Runner {
@@ -86,43 +103,41 @@ class Runner {
   /// Whether it is done and scored. Unless `starting`, it only looks at what was done earlier.
   bool do_job(const Job& job, Outcome& outcome, bool starting) {
     outcome = {};
-    const auto take = [&](const Call& call, bool is_score) {
-      const Cells* cells = result_of(call, starting);
-      if (cells == nullptr) return false;
-      for (const auto& [name, value] : *cells) {
-        if (name == "message") {
-          outcome.message += (outcome.message.empty() || value.empty() ? "" : " | ") + value;
-        } else if (name == "device") {
-          outcome.measured.emplace_back("ran_on", value);
-        } else if (name == "wall") {
-          if (!is_score) outcome.measured.emplace_back("seconds", value);
-        } else if (is_score || call.program->operands.size() > 1) {
-          outcome.scores.emplace_back("score." + name, value);
-        } else {
-          outcome.measured.emplace_back("result." + name, value);
-        }
+    const std::optional<Done> made = result_of(job.call, starting);
+    if (!made) return false;
+    add_cells(made->cells, job.call, true, outcome);
+    if (job.score) {
+      const std::string leftover = journal_.leftover(job.score->operands.front(), *made);
+      if (!leftover.empty() && !starting) return false;
+      if (!leftover.empty()) {
+        throw InputError(fmt::format(
+            "{} is left from a run with other inputs or options, and would be scored too; delete "
+            "it, and any others like it",
+            leftover));
       }
-      return true;
-    };
-    if (!take(job.call, false) || (job.score && !take(*job.score, true))) return false;
+      const std::optional<Done> scored = result_of(*job.score, starting);
+      if (!scored) return false;
+      add_cells(scored->cells, *job.score, false, outcome);
+    }
     outcome.status = Status::kDone;
     return true;
   }
 
-  /// Throws InputError if the call fails. Null if it has not been made.
-  const Cells* result_of(const Call& call, bool starting) {
+  /// Throws InputError if the call fails. Nothing if it has not been made.
+  std::optional<Done> result_of(const Call& call, bool starting) {
     const std::string key = journal_.key_of(call);
-    if (const Cells* cells = journal_.find_done(key); cells != nullptr || !starting) return cells;
+    if (const Done* done = journal_.find_done(key)) return *done;
+    if (!starting) return std::nullopt;
     const Words outputs = call.files(FileRole::kOutput);
     const bool replacing = may_replace(outputs);
     Words arguments = call.arguments();
     if (options_.dry_run) {
       arguments.insert(arguments.begin(), call.program->command);
       report_.calls.push_back(arguments);
-      return nullptr;
+      return std::nullopt;
     }
     arguments.insert(arguments.begin(), {call.program->path, "--json"});
-    if (!outputs.empty()) arguments.emplace_back("--record");
+    if (call.program->option("record") != nullptr) arguments.emplace_back("--record");
     if (replacing && call.program->option("force") != nullptr) arguments.emplace_back("--force");
     if (context_.threads > 0 && std::ranges::count(call.options, "threads", &Cell::first) == 0) {
       arguments.push_back(fmt::format("--threads={}", context_.threads));
@@ -134,14 +149,13 @@ class Runner {
     const Finished finished = run_process(arguments, context_, journal_.hand_over(call));
     const std::string message = message_of(finished, *call.program);
     if (!finished.ending.empty()) {
-      journal_.finish(key, call, nullptr);
+      journal_.read_on();
       throw InputError(message);
     }
-    latest_ = cells_of_summary(finished.out);
-    latest_.insert(latest_.begin(),
-                   {{"wall", fmt::format("{:.3f}", finished.seconds)}, {"message", message}});
-    journal_.finish(key, call, &latest_);
-    return &latest_;
+    Cells cells = cells_of_summary(finished.out);
+    cells.insert(cells.begin(),
+                 {{"wall", fmt::format("{:.3f}", finished.seconds)}, {"message", message}});
+    return journal_.finish(key, call, cells);
   }
 
   /// Whether there is anything to replace. Throws InputError if that needs --force.
@@ -188,7 +202,6 @@ class Runner {
   Journal journal_;
   std::vector<Outcome> outcomes_;
   BatchReport report_;
-  Cells latest_;
   Stopwatch since_written_;
   double writing_seconds_ = 0;
 };

@@ -67,14 +67,32 @@ void refuse_input(const Use& output, const Use& input) {
                                  output.path, input.path, input.place->line));
 }
 
-void refuse_matches(const Use& output, const std::set<std::string>& globs) {
+/// By the part of their paths that has no wildcard, so that an output meets only those above it.
+using Globs = std::multimap<fs::path, std::string>;
+
+Globs by_root(const std::set<std::string>& globs) {
+  Globs rooted;
   for (const std::string& glob : globs) {
     const std::string pattern = record::journal_name(glob);
-    fs::path path = record::journal_name(output.path);
-    if (glob.ends_with('/') && path.has_extension()) path = path.parent_path();
-    if (fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0) {
-      output.place->fail(fmt::format("the output {} would be an input next time: it matches {}",
-                                     output.path, glob));
+    rooted.emplace(fs::path(pattern.substr(0, pattern.find_first_of("*?["))).parent_path(), glob);
+  }
+  return rooted;
+}
+
+void refuse_matches(const Use& output, const Globs& globs) {
+  const fs::path whole = record::journal_name(output.path);
+  for (fs::path root = whole; root.has_relative_path();) {
+    root = root.parent_path();
+    for (auto [one, end] = globs.equal_range(root); one != end; ++one) {
+      const std::string& glob = one->second;
+      const std::string pattern = record::journal_name(glob);
+      const fs::path path =
+          glob.ends_with('/') && whole.has_extension() ? whole.parent_path() : whole;
+      if (fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) ==
+          0) {
+        output.place->fail(fmt::format("the output {} would be an input next time: it matches {}",
+                                       output.path, glob));
+      }
     }
   }
 }
@@ -111,11 +129,12 @@ void refuse_conflicts(const Plan& plan) {
     }
   }
   const Uses inputs = inputs_of(plan, plan.results_place);
+  const Globs globs = by_root(plan.globs);
   for (const auto& [path, output] : outputs) {
     const Use* folder = at_or_above(outputs, path.parent_path());
     if (folder != nullptr && folder->place != output.place) refuse_outputs(output, *folder);
     if (const Use* input = at_or_above(inputs, path)) refuse_input(output, *input);
-    refuse_matches(output, plan.globs);
+    refuse_matches(output, globs);
   }
   for (const auto& [path, input] : inputs) {
     if (const Use* output = at_or_above(outputs, path)) refuse_input(*output, input);

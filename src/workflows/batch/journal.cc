@@ -36,17 +36,6 @@ std::vector<fs::path> input_files(const std::string& argument) {
   return record::files_named_by(record::without_choice(argument));
 }
 
-/// A call that writes tells the journal what else it has read. One that only scores does not, so
-/// these are the files that it may find by itself: a header's voxels, and a data set's pixel sizes.
-std::vector<fs::path> likely_companions(const fs::path& input) {
-  const fs::path folder = input.parent_path();
-  std::vector<fs::path> paths{folder / "mpp.csv", folder / "../mpp.csv"};
-  for (const char* extension : {".raw", ".raw.gz", ".zraw", ".img", ".img.gz"}) {
-    paths.push_back(fs::path(input).replace_extension(extension));
-  }
-  return paths;
-}
-
 }  // namespace
 
 Journal::Journal(const fs::path& job_file, bool writing, const Context& context)
@@ -72,6 +61,7 @@ void Journal::read_on() {
   read_ += text.size();
   for (const Fields& line : record::decode_lines(text)) {
     checksums_.learn(line);
+    if (line.size() == 2 && line[0] == record::kKeptLine) kept_.push_back(line[1]);
     if (line.size() < 3) continue;
     if (line[0] == record::kMadeLine) made_[line[1]].insert(line[2]);
     if (line[0] == record::kMadeLine || line[0] == record::kReadLine) touched_[line[1]] = line[2];
@@ -79,7 +69,11 @@ void Journal::read_on() {
     Done& done = done_[line[1]] = {};
     const int files = parse_integer(line[2]).value_or(0);
     for (std::size_t i = 3; i + 1 < line.size(); i += 2) {
-      (std::ssize(done.files) < files ? done.files : done.cells).emplace_back(line[i], line[i + 1]);
+      if (std::ssize(done.files) < files) {
+        done.files.emplace(line[i], line[i + 1]);
+      } else {
+        done.cells.emplace_back(line[i], line[i + 1]);
+      }
     }
   }
 }
@@ -94,21 +88,17 @@ std::string Journal::key_of(const Call& call) {
     for (const fs::path& file : input_files(argument)) {
       facts.insert(facts.end(), {file.string(), checksums_.of(file)});
     }
-    if (call.program->operands.size() < 2) continue;
-    for (const fs::path& file : likely_companions(record::journal_name(argument))) {
-      facts.push_back(checksums_.of(file));
-    }
   }
   return record::checksum_of_bytes({record::encode_line(facts)});
 }
 
-const Cells* Journal::find_done(const std::string& key) {
+const Done* Journal::find_done(const std::string& key) {
   const auto found = done_.find(key);
   if (found == done_.end()) return nullptr;
   for (const auto& [path, checksum] : found->second.files) {
     if (checksums_.of(path) != checksum) return nullptr;
   }
-  return &found->second.cells;
+  return &found->second;
 }
 
 bool Journal::made(const fs::path& file) {
@@ -127,6 +117,7 @@ void Journal::will_make(const fs::path& file, std::string_view bytes) {
 Handover Journal::hand_over(const Call& call) {
   read_on();
   touched_.clear();
+  kept_.clear();
   Handover handover{fileno(file_.get())};
   for (const std::string& argument : call.files(FileRole::kInput)) {
     for (const fs::path& file : input_files(argument)) {
@@ -136,25 +127,51 @@ Handover Journal::hand_over(const Call& call) {
   return handover;
 }
 
-void Journal::finish(const std::string& key, const Call& call, const Cells* cells) {
-  read_on();
-  if (cells == nullptr) return;
-  // A job may remove what it made on the way, and one that goes on from an interruption leaves
-  // what it had made before.
-  std::erase_if(touched_, [](const auto& file) { return record::stamp_of(file.first).empty(); });
-  for (const std::string& output : call.files(FileRole::kOutput)) {
-    for (const fs::path& file : record::files_named_by(output)) {
+void Journal::add_kept(Done& done) {
+  std::set<std::string> kept;
+  for (const std::string& path : kept_) {
+    for (const fs::path& file : record::files_named_by(path)) {
       for (const fs::path& one : {file, record_beside(file)}) {
         const std::string name = record::journal_name(one);
-        if (!touched_.contains(name) && made(one)) touched_[name] = checksums_.of(one);
+        if (!done.files.contains(name) && made(one)) kept.insert(name);
       }
     }
   }
-  Fields line{kDoneLine, key, std::to_string(touched_.size())};
-  for (const auto& [path, checksum] : touched_) line.insert(line.end(), {path, checksum});
-  for (const auto& [name, value] : *cells) line.insert(line.end(), {name, value});
+  if (kept.empty()) return;
+  // They still depend on what was read to make them.
+  std::set<std::string> paths = kept;
+  for (const auto& [key, earlier] : done_) {
+    const auto is_kept = [&](const auto& file) { return kept.contains(file.first); };
+    if (std::ranges::none_of(earlier.files, is_kept)) continue;
+    for (const auto& [path, checksum] : earlier.files) {
+      if (!made_.contains(path)) paths.insert(path);
+    }
+  }
+  for (const std::string& path : paths) done.files.try_emplace(path, checksums_.of(path));
+}
+
+Done Journal::finish(const std::string& key, const Call& call, const Cells& cells) {
+  read_on();
+  Done done{touched_, cells};
+  // A job may remove what it made on the way.
+  std::erase_if(done.files, [&](const auto& file) {
+    return made_.contains(file.first) && record::stamp_of(file.first).empty();
+  });
+  add_kept(done);
+  if (key_of(call) != key) return done;
+  Fields line{kDoneLine, key, std::to_string(done.files.size())};
+  for (const auto& [path, checksum] : done.files) line.insert(line.end(), {path, checksum});
+  for (const auto& [name, value] : cells) line.insert(line.end(), {name, value});
   add(line);
   read_on();
+  return done;
+}
+
+std::string Journal::leftover(const std::string& output, const Done& done) {
+  for (const fs::path& file : record::files_named_by(output)) {
+    if (!done.files.contains(record::journal_name(file)) && made(file)) return file;
+  }
+  return "";
 }
 
 }  // namespace smalti::batch

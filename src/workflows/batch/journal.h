@@ -14,6 +14,13 @@
 
 namespace smalti::batch {
 
+/// A call that succeeded.
+struct Done {
+  /// Checksums, by path, of what it made, and of what it read that no argument names.
+  std::map<std::string, std::string> files;
+  Cells cells;
+};
+
 class Journal {
  public:
   /// It lies hidden beside the batch's file. Throws Error if another batch is using it. Unless
@@ -23,8 +30,8 @@ class Journal {
   /// Changes with the version, the arguments, and the names and contents of the inputs.
   std::string key_of(const Call& call);
 
-  /// What finish() was told of a call, if the files that it made and read are still the same.
-  const Cells* find_done(const std::string& key);
+  /// Null unless the files that the call made and read are still the same.
+  const Done* find_done(const std::string& key);
 
   /// Whether the batch made this file, as it is now.
   bool made(const std::filesystem::path& file);
@@ -33,17 +40,17 @@ class Journal {
 
   /// Begins a call.
   Handover hand_over(const Call& call);
-  /// Takes in what the call has added. `cells` is null if it failed.
-  void finish(const std::string& key, const Call& call, const Cells* cells);
+  /// Ends a call that succeeded. It is remembered unless its inputs have changed meanwhile.
+  Done finish(const std::string& key, const Call& call, const Cells& cells);
+  /// Takes in what a call has added.
+  void read_on();
+
+  /// A file in this output that the batch made, but not by that call; else nothing.
+  std::string leftover(const std::string& output, const Done& done);
 
  private:
-  struct Done {
-    Cells files;  // Paths and checksums.
-    Cells cells;
-  };
-
   void add(const record::Fields& line);
-  void read_on();
+  void add_kept(Done& done);
 
   bool writing_;
   File file_;
@@ -51,7 +58,9 @@ class Journal {
   record::Checksums checksums_;
   std::map<std::string, std::set<std::string>> made_;  // Each version's checksum, by path.
   std::map<std::string, Done> done_;
-  std::map<std::string, std::string> touched_;  // Checksums, by path, since hand_over().
+  // Since hand_over():
+  std::map<std::string, std::string> touched_;  // Checksums, by path.
+  Words kept_;
 };
 
 }  // namespace smalti::batch

@@ -72,7 +72,7 @@ class Expander {
     program_ = &programs.find(command->word(), command->place);
     options_ = options_of(*program_, table.settings, kJobKeys);
     check_required();
-    if (truth_ != nullptr && program_->operands.size() == 1) {
+    if (truth_ != nullptr && !program_->scores) {
       find_scorer(programs);
     } else if (!table.score.empty()) {
       table.score[0].place.fail("[job.score] is for a job that has an output and a truth");
@@ -101,11 +101,12 @@ class Expander {
     for (const ProgramOption& option : program_->options) {
       if (option.required && find(options_, option.name) == nullptr) lacks(option.name);
     }
-    const std::size_t operands = program_->operands.size();
-    if (operands > 0 && input_ == nullptr) lacks("input");
-    if (operands > 1 && truth_ == nullptr) lacks("truth");
+    if (program_->takes_input && input_ == nullptr) lacks("input");
+    if (program_->scores && truth_ == nullptr) lacks("truth");
     for (const Setting* file : {input_, truth_}) {
-      if (operands == 0 && file != nullptr) file->place.fail(program_->command + " reads no file");
+      if (!program_->takes_input && file != nullptr) {
+        file->place.fail(program_->command + " reads no file");
+      }
     }
   }
 
@@ -119,7 +120,7 @@ class Expander {
     }
     const Place& place = named != nullptr ? named->place : truth_->place;
     scorer_ = &programs.find(named != nullptr ? named->word() : usual, place);
-    if (scorer_->operands.size() != 2) place.fail(scorer_->command + " compares nothing");
+    if (!scorer_->scores) place.fail(scorer_->command + " compares nothing");
     score_options_ = options_of(*scorer_, table_.score, kScoreKeys);
   }
 
@@ -142,7 +143,7 @@ class Expander {
       const std::string first = as_on_disk(fill_path(typed[0], values, input_->place));
       if (!matches_.contains(first)) {
         const bool wild = is_glob(first);
-        if (wild) plan_.globs.insert(first);
+        if (wild) plan_.globs.merge(spellings_of(first));
         matches_[first] = wild ? glob_matches(first, input_->place) : Words{first};
       }
       for (const std::string& path : matches_[first]) {

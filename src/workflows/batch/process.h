@@ -16,7 +16,7 @@ struct Finished {
   double seconds = 0;
 };
 
-/// What a job that writes files gets from its batch; see io/record/journal_lines.h.
+/// What a job gets from its batch; see io/record/journal_lines.h.
 struct Handover {
   int journal = -1;
   std::string checksum_lines;

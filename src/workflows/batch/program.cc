@@ -33,9 +33,9 @@ Program describe(const std::string& command, const fs::path& path, const Context
     throw Error(fmt::format("{} does not describe itself: {}", path.string(),
                             asked.errors.empty() ? asked.ending : asked.errors));
   }
-  Program program{command, path, json.at("version")};
+  Program program{command, path, json.at("version"), json.at("scores")};
   for (const Json& operand : json.at("operands")) {
-    program.operands.push_back(operand.at("name"));
+    program.takes_input = true;
     program.last_operand_repeats = operand.at("many");
   }
   for (const Json& option : json.at("options")) program.options.push_back(read_option(option));

@@ -31,7 +31,9 @@ struct Program {
   std::string command;  ///< Such as "score depth".
   std::filesystem::path path;
   std::string version;
-  Words operands;
+  /// It compares its first operand with its second, the truth.
+  bool scores = false;
+  bool takes_input = false;
   bool last_operand_repeats = false;
   std::vector<ProgramOption> options;
 

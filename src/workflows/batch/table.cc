@@ -70,7 +70,7 @@ std::string results_csv(std::span<const Job> jobs, std::span<const Outcome> outc
     table.text(kJob, "version", job.call.program->version);
     table.text(kJob, "status", kStatus[static_cast<int>(outcome.status)]);
     Words inputs = job.call.operands;
-    if (job.call.program->operands.size() > 1) {
+    if (job.call.program->scores) {
       table.text(kScoring, "truth", inputs.back());
       inputs.pop_back();
     }

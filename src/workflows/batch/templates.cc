@@ -22,7 +22,6 @@ Words find_matches(const std::string& pattern) {
   Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   std::erase_if(paths, [](const std::string& path) { return is_record_name(path); });
-  std::ranges::sort(paths);
   return paths;
 }
 
@@ -61,15 +60,23 @@ std::string fill_path(std::string typed, const Placeholders& values, const Place
   return path;
 }
 
+std::set<std::string> spellings_of(const std::string& path) {
+  std::set<std::string> spellings{path};
+  for (const GNormalizeMode mode : {G_NORMALIZE_NFC, G_NORMALIZE_NFD}) {
+    const std::unique_ptr<gchar, decltype(&g_free)> other(g_utf8_normalize(path.c_str(), -1, mode),
+                                                          g_free);
+    if (other) spellings.emplace(other.get());
+  }
+  return spellings;
+}
+
 std::string as_on_disk(const std::string& path) {
   const auto finds = [](const std::string& one) {
     std::error_code error;
     return fs::exists(record::without_choice(one), error) || !find_matches(one).empty();
   };
-  for (const GNormalizeMode mode : {G_NORMALIZE_NFC, G_NORMALIZE_NFD}) {
-    const std::unique_ptr<gchar, decltype(&g_free)> other(g_utf8_normalize(path.c_str(), -1, mode),
-                                                          g_free);
-    if (other && path != other.get() && !finds(path) && finds(other.get())) return other.get();
+  for (const std::string& other : spellings_of(path)) {
+    if (other != path && !finds(path) && finds(other)) return other;
   }
   return path;
 }
@@ -97,9 +104,12 @@ bool is_glob(const std::string& path) {
 
 Words glob_matches(const std::string& pattern, const Place& place) {
   if (pattern.find("**") != pattern.npos) place.fail("write */ for each level of folders, not **");
-  Words paths = find_matches(pattern);
+  std::set<std::string> paths;
+  for (const std::string& spelling : spellings_of(pattern)) {
+    std::ranges::move(find_matches(spelling), std::inserter(paths, paths.end()));
+  }
   if (paths.empty()) place.fail(fmt::format("nothing matches {}", pattern));
-  return paths;
+  return {paths.begin(), paths.end()};
 }
 
 }  // namespace smalti::batch

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "workflows/batch/job_file.h"
@@ -13,6 +14,9 @@ using Placeholders = std::map<std::string, std::string>;
 /// A path as it was typed, with / between folders and its placeholders filled in. Doubled braces
 /// stand for braces. Fails at `place`.
 std::string fill_path(std::string typed, const Placeholders& values, const Place& place);
+
+/// As it is, and with its accents encoded in either way.
+std::set<std::string> spellings_of(const std::string& path);
 
 /// The path or glob as it is, unless it finds something only with its accents encoded the other
 /// way, as they are in names from macOS.
@@ -28,7 +32,8 @@ void add_input_placeholders(const std::string& input, Placeholders& values);
 /// Whether it has wildcards, and is not simply the name of something.
 bool is_glob(const std::string& path);
 
-/// In order of name, without records and what is hidden. Fails at `place` if there is none.
+/// Of all its spellings, in order of name, without records and what is hidden. Fails at `place` if
+/// there is none.
 Words glob_matches(const std::string& pattern, const Place& place);
 
 }  // namespace smalti::batch
