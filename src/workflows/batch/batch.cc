@@ -175,13 +175,11 @@ class Runner {
   }
 
   void write_results() {
+    if (options_.dry_run) return;
     const Stopwatch stopwatch;
     const std::string text = results_csv(plan_.jobs, outcomes_);
     const fs::path path = plan_.results;
-    if (options_.dry_run ||
-        record::checksum_of_file(path, {}) == record::checksum_of_bytes({text})) {
-      return;
-    }
+    if (record::checksum_of_file(path, {}) == record::checksum_of_bytes({text})) return;
     OutputFiles files(may_replace({path}), {});
     files.make_folder(path.parent_path());
     files.declare(path);
