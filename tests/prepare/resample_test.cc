@@ -4,7 +4,9 @@
 #include <random>
 
 #include "prepare/heads.h"
+#include "support/targets.h"
 #include "workflows/prepare/filters.h"
+#include "workflows/prepare/kernels.h"
 
 namespace smalti {
 namespace {
@@ -72,7 +74,8 @@ TEST(Resample, AWarpMovesEachVoxelByItsOwnInterpolatedValue) {
 TEST(Blur, AgreesWithASumOverRepeatedEdges) {
   const Volume volume = random_labels({19, 7, 3});
   constexpr double kSigma = 1.5;
-  const Volume result = blurred(volume, kSigma);
+  std::vector<Volume> results;
+  on_every_target([&] { results.push_back(blurred(volume, kSigma)); });
   const Point spacing = volume.grid.spacing();
   const Extent& size = volume.grid.size;
   Extent reach;
@@ -87,7 +90,7 @@ TEST(Blur, AgreesWithASumOverRepeatedEdges) {
       sum += weight * volume(std::clamp(x + i, 0, size[0] - 1), std::clamp(y + j, 0, size[1] - 1),
                              std::clamp(z + k, 0, size[2] - 1));
     });
-    EXPECT_NEAR(result(x, y, z), sum / total, 1e-5);
+    for (const Volume& result : results) EXPECT_NEAR(result(x, y, z), sum / total, 1e-5);
   });
 }
 
@@ -100,6 +103,7 @@ TEST(Resample, AgreesWithASumOverEveryVoxel) {
     const Volume nearest = resample(volume, onto, map, Interpolation::kNearest);
     const Volume label = resample(volume, onto, map, Interpolation::kLabel);
     const Mask mask = resample(Mask(volume.grid, 1), onto, map);
+    EXPECT_EQ(field_of(volume.grid, onto, map).voxels, mask.voxels);
     for_each_voxel({{}, onto.size}, [&](int x, int y, int z) {
       const Point world = map(onto.to_world({1.0 * x, 1.0 * y, 1.0 * z}));
       const Expected expected(volume, volume.grid.to_world.inverse()(world));
@@ -107,6 +111,50 @@ TEST(Resample, AgreesWithASumOverEveryVoxel) {
       EXPECT_EQ(nearest(x, y, z), expected.nearest);
       EXPECT_EQ(label(x, y, z), expected.label);
       EXPECT_EQ(mask(x, y, z) != 0, expected.inside);
+    });
+  }
+}
+
+TEST(Resample, RowsOfAnEnlargedVolumeAgreeWithASumOverEveryVoxel) {
+  Volume volume = random_labels({4, 3, 2});
+  volume.grid = centred_grid(volume.grid.size, {3, 2.5, 2});
+  const Grid onto = centred_grid({21, 9, 5}, {0.7, 1.1, 0.9});
+  on_every_target([&] {
+    Volume rows(onto, NAN);
+    for_each_row(volume, onto, [&](std::span<const float> row, int y, int z) {
+      std::ranges::copy(row, &rows(0, y, z));
+    });
+    for_each_voxel({{}, onto.size}, [&](int x, int y, int z) {
+      const Point p = volume.grid.to_world.inverse()(onto.to_world({1.0 * x, 1.0 * y, 1.0 * z}));
+      EXPECT_NEAR(rows(x, y, z), Expected(volume, p).linear, 1e-5);
+    });
+  });
+}
+
+TEST(Sample, GivesValuesAndSlopesAlongAnyPath) {
+  constexpr std::size_t kCount = 147;
+  std::mt19937 random(3);
+  Points moves = zero_points(kCount);
+  for (std::vector<float>& along : moves) {
+    // Eighths, and a start between them, keep every position off the cells' faces.
+    for (float& move : along) move = static_cast<float>(random() % 48) / 8 - 1;
+  }
+  const Path path{{0.06, 0.06, 0.06}, {}, &moves};
+  for (const Extent& size : {Extent{5, 4, 3}, {1, 4, 2}, {3, 1, 1}}) {
+    const Volume volume = random_labels(size);
+    on_every_target([&] {
+      std::vector<float> values(kCount);
+      Points gradients = zero_points(kCount);
+      sample(volume.view(), path, values, &gradients);
+      for (std::size_t i = 0; i < kCount; ++i) {
+        const double value = Expected(volume, path[i]).linear;
+        EXPECT_NEAR(values[i], value, 1e-5);
+        for (int axis = 0; axis < 3; ++axis) {
+          Point further = path[i];
+          further[axis] += 0.01;
+          EXPECT_NEAR(gradients[axis][i], (Expected(volume, further).linear - value) / 0.01, 1e-4);
+        }
+      }
     });
   }
 }

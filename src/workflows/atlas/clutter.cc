@@ -19,21 +19,12 @@ constexpr double kShell = 8;
 /// Millimetres beyond the MR's field that a target may yet reach.
 constexpr double kFieldMargin = 10;
 
-/// The mask on another grid. A head goes on beyond the edge of its scan.
-Mask extended(const Mask& mask, const Grid& onto) {
-  Volume values(mask.grid);
-  std::ranges::copy(mask.voxels, values.voxels.begin());
-  Mask result(onto);
-  std::ranges::copy(resample(values, onto, {}, Interpolation::kNearest).voxels,
-                    result.voxels.begin());
-  return result;
-}
-
 bool shows_the_skin(const Mask& mr_head, const Mask& ct_head) {
-  Mask shell = dilated(mr_head, kShell);
-  const Mask covered = resample(Mask(ct_head.grid, 1), shell.grid, {});
+  const Mask head = resample(mr_head, shrunk(mr_head, kShell / 4).grid, {});
+  Mask shell = dilated(head, kShell);
+  const Mask covered = field_of(ct_head.grid, shell.grid);
   for (std::size_t i = 0; i < shell.voxels.size(); ++i)
-    shell.voxels[i] &= covered.voxels[i] != 0 && mr_head.voxels[i] == 0;
+    shell.voxels[i] &= covered.voxels[i] != 0 && head.voxels[i] == 0;
   return share_within(shell, resample(ct_head, shell.grid, {})) <= 1 - kLeastOpenShare;
 }
 
@@ -43,6 +34,7 @@ Volume without_clutter(const Pair& pair) {
   Volume ct = pair.output;
   const Grid grid = ct.grid;
   // A rest that touches the scalp is part of the head to the CT alone, but no MR shows it.
+  // A head goes on beyond the edge of its scan.
   Mask kept = dilated(extended(pair.source.head, grid), kSkinMargin);
   if (const Mask own = head_mask(ct); !shows_the_skin(pair.source.head, own)) {
     for (std::size_t i = 0; i < kept.voxels.size(); ++i) kept.voxels[i] |= own.voxels[i];
@@ -52,11 +44,12 @@ Volume without_clutter(const Pair& pair) {
     if (kept.voxels[i] == 0) ct.voxels[i] = air;
   }
 
-  const Mask field = resample(Mask(pair.source.volume.grid, 1), grid, {});
+  const Mask field = field_of(pair.source.volume.grid, grid);
   const Box box = bounding_box(field.view(), {{}, grid.size})
                       .grown(voxels_in(grid, kFieldMargin, grid.size))
                       .clipped(grid.size);
-  return box.empty() ? ct : resample(ct, cropped(grid, box), {}, Interpolation::kNearest);
+  if (box.empty() || box.size == grid.size) return ct;
+  return resample(ct, cropped(grid, box), {}, Interpolation::kNearest);
 }
 
 }  // namespace smalti::synthesis

@@ -38,7 +38,7 @@ std::vector<Share> shares_on(const Source& reference, std::span<const std::size_
   const Grid grid = shrunk(reference.head, spacing).grid;
   const auto share_of = [&](const Source& source, const Registration& fit) {
     Share share{laid(shrunk(source.volume, spacing), grid, fit, Interpolation::kLinear), Mask(grid),
-                resample(Mask(source.volume.grid, 1), grid, fit.to_moving)};
+                field_of(source.volume.grid, grid, fit.to_moving)};
     multiply(share.values, 1 / source.values.level());
     const Volume head = laid(shrunk(source.head, spacing), grid, fit, Interpolation::kLinear);
     std::ranges::transform(head.voxels, share.head.voxels.begin(),
@@ -119,13 +119,14 @@ Manifest make_common_space(const std::filesystem::path& folder, Manifest manifes
   parallel_for(manifest.subjects.size(), [&](std::size_t i) {
     Manifest::Entry& entry = manifest.subjects[i];
     const Source source = read(i);
-    const Registration fit = align_source(fixed, source, Model::kAffine, false);
+    const MovingImage moving = fixed.prepare(source.volume, source.head);
+    const Registration fit = align_source(fixed, moving, Model::kAffine, false);
     draw_in_common_space(staged(outputs, paths.space_picture(entry.name)), common, source, fit);
     entry.similarity = fit.similarity;
     entry.map = entry.mirrored_map = std::nullopt;
     if (!fit.failure) entry.map = fit.to_moving;
     if (manifest.contents.kind != OutputKind::kLabels) {
-      const Registration mirrored = align_source(fixed, source, Model::kAffine, true);
+      const Registration mirrored = align_source(fixed, moving, Model::kAffine, true);
       if (!mirrored.failure) entry.mirrored_map = mirrored.to_moving;
     }
     progress.advance();

@@ -43,7 +43,9 @@ std::array<Grid, 3> planes_through(const Mask& head) {
 /// The values that are drawn black and white.
 std::array<float, 2> window_of(const Volume& volume) {
   std::vector<float> values;
-  for (std::size_t i = 0; i < volume.voxels.size(); i += 13) values.push_back(volume.voxels[i]);
+  // A prime stride does not fall into step with the rows.
+  const std::size_t stride = volume.voxels.size() > 2'000'000 ? 101 : 13;
+  for (std::size_t i = 0; i < volume.voxels.size(); i += stride) values.push_back(volume.voxels[i]);
   const float black = quantile(values, 0.01);
   std::erase(values, black);
   return {black, values.empty() ? black + 1 : std::max(quantile(values, 0.995), black + 1e-6F)};
@@ -53,7 +55,7 @@ std::array<float, 2> window_of(const Volume& volume) {
 Volume slice(const Volume& volume, const std::array<float, 2>& window, const Grid& plane,
              const Registration& fit = {}) {
   Volume result = laid(volume, plane, fit, Interpolation::kLinear);
-  const Mask covered = resample(Mask(volume.grid, 1), plane, fit.to_moving);
+  const Mask covered = field_of(volume.grid, plane, fit.to_moving);
   for (std::size_t i = 0; i < result.voxels.size(); ++i) {
     const float grey = (result.voxels[i] - window[0]) / (window[1] - window[0]);
     result.voxels[i] = covered.voxels[i] != 0 ? std::clamp(grey, 0.0F, 1.0F) : 0;

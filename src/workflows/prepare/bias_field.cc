@@ -161,8 +161,10 @@ void correct_bias(Volume& volume, const Mask& mask) {
   for (const std::size_t site : sites) mean += field.voxels[site];
   mean /= static_cast<double>(sites.size());
   for (float& value : field.voxels) value = std::exp(static_cast<float>(mean) - value);
-  const Volume gain = resample(field, volume.grid, {}, Interpolation::kLinear);
-  for (std::size_t i = 0; i < gain.voxels.size(); ++i) volume.voxels[i] *= gain.voxels[i];
+  for_each_row(field, volume.grid, [&](std::span<const float> gains, int y, int z) {
+    float* row = &volume(0, y, z);
+    for (std::size_t x = 0; x < gains.size(); ++x) row[x] *= gains[x];
+  });
 }
 
 }  // namespace smalti

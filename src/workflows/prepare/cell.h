@@ -43,13 +43,6 @@ class Cell {
     }
   }
 
-  /// The same cell in a volume of the same size as `own`, the one that this cell lies in.
-  Cell in(const VolumeView& other, const VolumeView& own) const {
-    Cell cell = *this;
-    cell.first_ = other.data + (first_ - own.data);
-    return cell;
-  }
-
   /// Bit i of `corner` picks the upper voxel along axis i.
   float voxel(int corner) const {
     return first_[(corner & 1) * step_[0] + (corner >> 1 & 1) * step_[1] +
@@ -63,13 +56,6 @@ class Cell {
   }
 
   float value() const { return mix(face(0), face(4), 2); }
-
-  /// The value's derivatives, per voxel along each axis.
-  std::array<float, 3> gradient() const {
-    const auto rise = [&](int corner) { return voxel(corner + 1) - voxel(corner); };
-    return {mix(mix(rise(0), rise(2), 1), mix(rise(4), rise(6), 1), 2),
-            mix(edge(2) - edge(0), edge(6) - edge(4), 2), face(4) - face(0)};
-  }
 
  private:
   float mix(float low, float high, int axis) const { return low + fraction_[axis] * (high - low); }

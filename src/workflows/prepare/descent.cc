@@ -8,6 +8,7 @@
 #include <cstddef>
 
 #include "workflows/prepare/cell.h"
+#include "workflows/prepare/kernels.h"
 
 namespace smalti {
 namespace {
@@ -26,6 +27,10 @@ Rows rows_of(const Affine& map) {
   Rows rows;
   for (int i = 0; i < 12; ++i) rows(i / 4, i % 4) = map.rows[i / 4][i % 4];
   return rows;
+}
+
+Eigen::Map<Eigen::ArrayXf> array_of(std::vector<float>& values) {
+  return {values.data(), std::ssize(values)};
 }
 
 Affine about(const Point& centre, const Eigen::Matrix3d& linear) {
@@ -58,12 +63,11 @@ class Objective {
     for (const Sample& sample : samples) {
       const Point& p = sample.position;
       if (!covers(moving_.size, map(p))) continue;
-      offsets_.emplace_back(p[0] - shape.centre[0], p[1] - shape.centre[1], p[2] - shape.centre[2],
-                            1);
+      for (int i = 0; i < 3; ++i) offsets_[i].push_back(static_cast<float>(p[i] - shape.centre[i]));
       fixed_.push_back(sample.value);
     }
     values_.resize(fixed_.size());
-    gradients_.resize(fixed_.size());
+    moves_ = gradients_ = zero_points(fixed_.size());
   }
 
   std::size_t size() const { return fixed_.size(); }
@@ -81,20 +85,30 @@ class Objective {
   /// The score at x. The two functions below describe the last x that was scored.
   double score(const Vector& x) {
     x_ = x;
-    const Eigen::Matrix<float, 3, 4> map = voxel_map(x).cast<float>();
-    for (std::size_t i = 0; i < size(); ++i) {
-      const Eigen::Vector3f p = map * offsets_[i];
-      const Cell cell(moving_, {p[0], p[1], p[2]});
-      values_[i] = cell.value();
-      gradients_[i] = cell.gradient();
+    const Rows map = voxel_map(x);
+    for (int axis = 0; axis < 3; ++axis) {
+      const Eigen::RowVector4f row = map.row(axis).cast<float>();
+      array_of(moves_[axis]) = row[0] * array_of(offsets_[0]) + row[1] * array_of(offsets_[1]) +
+                               row[2] * array_of(offsets_[2]);
     }
+    sample(moving_, {{map(0, 3), map(1, 3), map(2, 3)}, {}, &moves_}, values_, &gradients_);
     return compare(descent_.metric, fixed_, values_, &slopes_) - strain(x).squaredNorm() / 2;
   }
 
   Vector gradient() const {
-    Eigen::Matrix<float, 4, 3> sum = Eigen::Matrix<float, 4, 3>::Zero();
-    for (std::size_t i = 0; i < size(); ++i) sum += pull(i);
-    const Vector mean = sum.reshaped().cast<double>() / static_cast<double>(size());
+    Vector mean;
+    for (Eigen::Index axis = 0; axis < 3; ++axis) {
+      float x = 0, y = 0, z = 0, one = 0;
+#pragma omp simd reduction(+ : x, y, z, one)
+      for (std::size_t i = 0; i < fixed_.size(); ++i) {
+        const float force = slopes_[i] * gradients_[axis][i];
+        x += force * offsets_[0][i];
+        y += force * offsets_[1][i];
+        z += force * offsets_[2][i];
+        one += force;
+      }
+      mean.segment<4>(4 * axis) = Eigen::Vector4d(x, y, z, one) / static_cast<double>(size());
+    }
     return map_jacobian().transpose() * mean - strain_jacobian().transpose() * strain(x_);
   }
 
@@ -133,7 +147,8 @@ class Objective {
 
   /// One sample's derivative with respect to the voxel map's elements, transposed.
   Eigen::Matrix<float, 4, 3> pull(std::size_t i) const {
-    return (slopes_[i] * offsets_[i]) * Eigen::RowVector3f(gradients_[i].data());
+    return slopes_[i] * Eigen::Vector4f(offsets_[0][i], offsets_[1][i], offsets_[2][i], 1) *
+           Eigen::RowVector3f(gradients_[0][i], gradients_[1][i], gradients_[2][i]);
   }
 
   template <class Function>
@@ -161,11 +176,12 @@ class Objective {
   Affine to_voxels_;
   Affine start_;
   Descent descent_;
-  std::vector<Eigen::Vector4f> offsets_;  // From the subject's centre, then 1.
+  Points offsets_;  // From the subject's centre.
   std::vector<float> fixed_;
   Vector x_ = Vector::Zero();
   std::vector<float> values_;
-  std::vector<std::array<float, 3>> gradients_;
+  Points moves_;  // The offsets, in the moving image's voxels.
+  Points gradients_;
   std::vector<float> slopes_;
 };
 

@@ -1,12 +1,12 @@
 #include "workflows/prepare/filters.h"
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "core/execution.h"
+#include "workflows/prepare/kernels.h"
 
 namespace smalti {
 
@@ -63,31 +63,6 @@ Volume shrunk(const BasicVolume<T>& volume, const Box& box, double spacing) {
 template Volume shrunk(const Volume&, const Box&, double);
 template Volume shrunk(const Mask&, const Box&, double);
 
-namespace {
-
-/// to[i] is the sum of weights[k] (from[i - k stride] + from[i + k stride]).
-void convolve(const float* from, std::ptrdiff_t stride, const std::vector<float>& weights,
-              std::ptrdiff_t count, float* to) {
-  // The sums of a block stay in registers.
-  const auto block = [&]<int kWidth>(std::ptrdiff_t at) {
-    std::array<float, kWidth> sums{};
-    for (std::ptrdiff_t k = 0; k < std::ssize(weights); ++k) {
-      const float* before = from + at - k * stride;
-      const float* after = from + at + k * stride;
-#pragma omp simd
-      for (int i = 0; i < kWidth; ++i) sums[i] += weights[k] * (before[i] + after[i]);
-    }
-    std::ranges::copy(sums, to + at);
-  };
-  constexpr int kBlock = 16;
-  for (std::ptrdiff_t at = 0; at < count; at += count < kBlock ? 1 : kBlock) {
-    count < kBlock ? block.operator()<1>(at)
-                   : block.operator()<kBlock>(std::min(at, count - kBlock));
-  }
-}
-
-}  // namespace
-
 Volume blurred(Volume volume, double sigma, double cut) {
   const Point spacing = volume.grid.spacing();
   std::vector<float> padded;
@@ -103,18 +78,24 @@ Volume blurred(Volume volume, double sigma, double cut) {
     for (int k = 0; k <= reach; ++k) weights[k] = static_cast<float>(bell(k) / total);
     weights[0] /= 2;
 
-    // A row, a slice or the whole volume at a time, between copies of its two ends.
-    const std::ptrdiff_t count = stride * volume.grid.size[axis];
-    padded.resize(count + 2 * reach * stride);
-    float* inner = padded.data() + reach * stride;
-    for (std::ptrdiff_t start = 0; start < std::ssize(volume.voxels); start += count) {
-      float* part = volume.voxels.data() + start;
-      std::copy_n(part, count, inner);
-      for (std::ptrdiff_t i = 0; i < reach * stride; ++i) {
-        inner[-1 - i] = inner[stride - 1 - i];
-        inner[count + i] = inner[count - stride + i];
-      }
-      convolve(inner, stride, weights, count, part);
+    // Each row, each slice or the whole volume goes between copies of its two ends.
+    const std::size_t count = stride * volume.grid.size[axis];
+    const std::size_t margin = reach * stride;
+    const std::size_t parts = volume.voxels.size() / count;
+    padded.resize(parts * (count + 2 * margin));
+    const auto repeat = [&](const float* end, float* to) {
+      if (stride == 1) return std::fill_n(to, reach, *end);
+      for (int k = 0; k < reach; ++k) to = std::copy_n(end, stride, to);
+      return to;
+    };
+    float* to = padded.data();
+    for (std::size_t i = 0; i < parts; ++i) {
+      const float* part = &volume.voxels[i * count];
+      to = repeat(part + count - stride, std::copy_n(part, count, repeat(part, to)));
+    }
+    for (std::size_t i = 0; i < parts; ++i) {
+      convolve(&padded[i * (count + 2 * margin) + margin], stride, weights,
+               {&volume.voxels[i * count], count});
     }
   }
   return volume;

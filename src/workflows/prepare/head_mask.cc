@@ -141,7 +141,11 @@ bool surrounded_by_air(const Mask& head, const Box& box) {
 Mask refined(const Mask& head, const Grid& grid) {
   Volume share(head.grid);
   std::ranges::copy(head.voxels, share.voxels.begin());
-  return above(resample(share, grid, {}, Interpolation::kLinear), 0.45F);
+  Mask fine(grid);
+  for_each_row(share, grid, [&](std::span<const float> shares, int y, int z) {
+    std::ranges::transform(shares, &fine(0, y, z), [](float v) { return v > 0.45F; });
+  });
+  return fine;
 }
 
 }  // namespace
@@ -154,7 +158,7 @@ bool in_hounsfield_units(const Volume& volume) {
 }
 
 Mask head_mask(const Volume& volume) {
-  Volume coarse = shrunk(volume, kSpacing);
+  const Volume coarse = shrunk(volume, kSpacing);
   // Without a margin, closing would join the head to any edge of the grid that it comes near.
   const Box field{voxels_in(coarse.grid, kGapRadius + kSpacing, coarse.grid.size),
                   coarse.grid.size};
@@ -163,8 +167,7 @@ Mask head_mask(const Volume& volume) {
   const bool ct = in_hounsfield_units(coarse);
   Mask signal = ct ? above(coarse, kSkinHu) : mr_signal(coarse);
   bridge_blank_slices(signal);
-  std::ranges::copy(signal.voxels, coarse.voxels.begin());
-  signal = above(resample(coarse, padded, {}, Interpolation::kNearest), 0);
+  signal = extended(signal, padded);
 
   // Bone is bright in a CT, which needs no closing that might join the head to its rest.
   const Mask head = without_clutter(signal, ct ? filled(signal) : closed(signal));

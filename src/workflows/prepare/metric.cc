@@ -10,29 +10,32 @@ namespace {
 
 struct Moments {
   Moments(const std::vector<float>& fixed, const std::vector<float>& moving) {
+    double f_sum = 0;
+    double m_sum = 0;
     double ff = 0;
     double mm = 0;
     double fm = 0;
+#pragma omp simd reduction(+ : f_sum, m_sum, ff, mm, fm)
     for (std::size_t i = 0; i < fixed.size(); ++i) {
       const double f = fixed[i];
       const double m = moving[i];
-      fixed_mean += f;
-      moving_mean += m;
+      f_sum += f;
+      m_sum += m;
       ff += f * f;
       mm += m * m;
       fm += f * m;
     }
     const double count = std::max(static_cast<double>(fixed.size()), 1.0);
-    fixed_mean /= count;
-    moving_mean /= count;
+    fixed_mean = f_sum / count;
+    moving_mean = m_sum / count;
     constexpr double kFlat = 1e-9;
     fixed_deviation = std::sqrt(ff / count - fixed_mean * fixed_mean + kFlat);
     moving_deviation = std::sqrt(mm / count - moving_mean * moving_mean + kFlat);
     r = (fm / count - fixed_mean * moving_mean) / (fixed_deviation * moving_deviation);
   }
 
-  double fixed_mean = 0;
-  double moving_mean = 0;
+  double fixed_mean;
+  double moving_mean;
   double fixed_deviation;
   double moving_deviation;
   double r;

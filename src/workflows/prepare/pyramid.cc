@@ -141,4 +141,13 @@ Pyramid::Pyramid(const Volume& volume, const Mask& mask, double radius, Contrast
   inside = resample(mask, levels[kMiddle].grid, {});
 }
 
+MovingImage MovingImage::moved(const Affine& move) const {
+  MovingImage image = *this;
+  image.shape.centre = move(shape.centre);
+  Pyramid& all = image.pyramid;
+  for (Volume& level : all.levels) level.grid.to_world = move * level.grid.to_world;
+  all.plain.grid = all.inside.grid = all.levels[kMiddle].grid;
+  return image;
+}
+
 }  // namespace smalti

@@ -37,4 +37,14 @@ struct Pyramid {
   Mask inside;   ///< The mask, on the middle level's grid.
 };
 
+/// The side of a registration that moves.
+struct MovingImage {
+  /// The same scan under a header that puts it elsewhere, by a turn, a shift or a reflection.
+  MovingImage moved(const Affine& move) const;
+
+  Shape shape;
+  Pyramid pyramid;
+  int slices = 0;  ///< Along the scan's shortest axis.
+};
+
 }  // namespace smalti

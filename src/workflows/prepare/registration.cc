@@ -78,10 +78,9 @@ double merit(const Fit& fit) { return fit.score * fit.coverage; }
 /// One moving image's search for its place on the fixed one.
 class Search {
  public:
-  Search(const FixedImage& fixed, const Volume& moving, const Mask& mask)
-      : fixed_(fixed),
-        shape_(shape_of(mask)),
-        moving_(moving, mask, fixed.shape.radius, fixed.contrasts) {}
+  /// Both must outlive it.
+  Search(const FixedImage& fixed, const MovingImage& moving)
+      : fixed_(fixed), shape_(moving.shape), moving_(moving.pyramid) {}
 
   bool blank() const { return fixed_.pyramid.blank() || moving_.blank(); }
 
@@ -152,9 +151,14 @@ class Search {
   }
 
   const FixedImage& fixed_;
-  Shape shape_;
-  Pyramid moving_;
+  const Shape& shape_;
+  const Pyramid& moving_;
 };
+
+MovingImage prepared_for(const FixedImage& fixed, const Volume& moving, const Mask& mask) {
+  return {shape_of(mask), Pyramid(moving, mask, fixed.shape.radius, fixed.contrasts),
+          std::ranges::min(moving.grid.size)};
+}
 
 Registration nothing_to_align() {
   Registration result;
@@ -167,9 +171,12 @@ Registration nothing_to_align() {
 RegistrationTarget::RegistrationTarget(const Volume& volume, const Mask& mask)
     : fixed_(std::make_shared<FixedImage>(volume, mask, Contrasts::kSame)) {}
 
-Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_mask,
-                                       Model model) const {
-  const Search search(*fixed_, moving, moving_mask);
+MovingImage RegistrationTarget::prepare(const Volume& moving, const Mask& moving_mask) const {
+  return prepared_for(*fixed_, moving, moving_mask);
+}
+
+Registration RegistrationTarget::align(const MovingImage& moving, Model model) const {
+  const Search search(*fixed_, moving);
   if (model == Model::kHeaders) {
     if (search.blank()) return {};
     Registration result = search.result({});
@@ -178,7 +185,7 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
   }
   if (search.blank()) return nothing_to_align();
   Registration result = search.result(search.best_fit().map);
-  if (result.failure && std::ranges::min(moving.grid.size) <= kThinSlab) {
+  if (result.failure && moving.slices <= kThinSlab) {
     // So few slices give the search nothing to hold on to, yet they may lie right already.
     Registration unmoved = search.result({});
     if (!unmoved.failure && unmoved.resemblance >= kLeastResemblance) result = std::move(unmoved);
@@ -186,9 +193,9 @@ Registration RegistrationTarget::align(const Volume& moving, const Mask& moving_
   return search.finished(std::move(result), model);
 }
 
-Registration RegistrationTarget::refine(const Volume& moving, const Mask& moving_mask,
-                                        const Affine& start, Model model) const {
-  const Search search(*fixed_, moving, moving_mask);
+Registration RegistrationTarget::refine(const MovingImage& moving, const Affine& start,
+                                        Model model) const {
+  const Search search(*fixed_, moving);
   if (search.blank()) return nothing_to_align();
   return search.finished(search.result(search.fit_near(start).map), model);
 }
@@ -201,7 +208,8 @@ Volume laid(const Volume& moving, const Grid& onto, const Registration& fit,
 
 Registration align_contrasts(const Volume& source, const Mask& source_mask, const Volume& output) {
   const FixedImage fixed(source, source_mask, Contrasts::kDifferent);
-  const Search search(fixed, output, head_mask(output));
+  const MovingImage moving = prepared_for(fixed, output, head_mask(output));
+  const Search search(fixed, moving);
   if (search.blank()) return nothing_to_align();
   const Fit best = search.best_fit();
   const double share = same_grid(source.grid, output.grid) ? kOneGridShare : kHeadersShare;

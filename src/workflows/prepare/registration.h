@@ -7,6 +7,7 @@
 #include <string>
 
 #include "smalti/volume.h"
+#include "workflows/prepare/pyramid.h"
 #include "workflows/prepare/resample.h"
 
 namespace smalti {
@@ -51,12 +52,17 @@ class RegistrationTarget {
  public:
   RegistrationTarget(const Volume& volume, const Mask& mask);
 
-  /// The headers may be unrelated. Several threads may call this at once.
-  Registration align(const Volume& moving, const Mask& moving_mask, Model model) const;
+  /// A scan as the functions below take it. Several threads may call any of them at once.
+  MovingImage prepare(const Volume& moving, const Mask& moving_mask) const;
+
+  /// The headers may be unrelated.
+  Registration align(const MovingImage& moving, Model model) const;
+  Registration align(const Volume& moving, const Mask& moving_mask, Model model) const {
+    return align(prepare(moving, moving_mask), model);
+  }
 
   /// The same without a search, for a scan whose affine map is nearly known.
-  Registration refine(const Volume& moving, const Mask& moving_mask, const Affine& start,
-                      Model model) const;
+  Registration refine(const MovingImage& moving, const Affine& start, Model model) const;
 
  private:
   std::shared_ptr<const FixedImage> fixed_;

@@ -8,6 +8,7 @@
 
 #include "core/execution.h"
 #include "workflows/prepare/cell.h"
+#include "workflows/prepare/kernels.h"
 
 namespace smalti {
 namespace {
@@ -28,83 +29,121 @@ struct VoxelMap {
   bool whole;  // Whether centres land on centres.
 };
 
-/// Calls a copy of fill(row, y, z) for each row of the result; it may keep buffers in itself.
-template <class T, class Fill>
-BasicVolume<T> by_rows(const Grid& onto, const Fill& fill) {
+/// Calls a copy of work(y, z) for each row of the grid; it may keep buffers in itself.
+template <class Work>
+void by_rows(const Grid& grid, const Work& work) {
+  if (voxel_count(grid.size) == 0) return;
+  parallel_for(grid.size[2], [&](std::size_t z) {
+    Work own = work;
+    for (int y = 0; y < grid.size[1]; ++y) own(y, static_cast<int>(z));
+  });
+}
+
+template <class T>
+std::span<T> row_of(BasicVolume<T>& volume, int y, int z) {
+  return {&volume(0, y, z), static_cast<std::size_t>(volume.grid.size[0])};
+}
+
+/// Where the map puts a row.
+Path path_of(const Affine& map, int y, int z) {
+  return {map({0, 1.0 * y, 1.0 * z}), {map.rows[0][0], map.rows[1][0], map.rows[2][0]}};
+}
+
+/// Of a straight path's first `count` positions, those that lie within a volume: from the first up
+/// to the second.
+std::pair<int, int> part_within(const Extent& size, const Path& path, int count) {
+  double low = 0;
+  double high = count;
+  for (int i = 0; i < 3; ++i) {
+    const double to_first = -0.5 - path.start[i];
+    const double to_last = to_first + size[i];
+    // A path that barely moves along an axis could cross its ends anywhere, for rounding.
+    if (std::abs(path.step[i]) < 1e-6) {
+      if (to_first > 1 || to_last < -1) return {};
+      continue;
+    }
+    low = std::max(low, std::min(to_first / path.step[i], to_last / path.step[i]) - 1);
+    high = std::min(high, std::max(to_first / path.step[i], to_last / path.step[i]) + 2);
+  }
+  if (!(low < high)) return {};
+  auto first = static_cast<int>(low);
+  auto end = static_cast<int>(high);
+  while (first < end && !covers(size, path[first])) ++first;
+  while (first < end && !covers(size, path[end - 1])) --end;
+  return {first, end};
+}
+
+enum class Beyond { kZero, kEdge };
+
+/// The nearest voxels.
+template <class T>
+BasicVolume<T> picked(const BasicVolumeView<T>& view, const Grid& onto, const VoxelMap& map,
+                      Beyond beyond) {
   BasicVolume<T> result(onto);
-  if (result.voxels.empty()) return result;
-  parallel_for(onto.size[2], [&](std::size_t slice) {
-    const auto z = static_cast<int>(slice);
-    Fill own = fill;
-    for (int y = 0; y < onto.size[1]; ++y) own(&result(0, y, z), y, z);
+  by_rows(onto, [&](int y, int z) {
+    const Path path = path_of(map.affine, y, z);
+    const auto [first, end] = part_within(view.size, path, onto.size[0]);
+    T* row = &result(0, y, z);
+    const auto pick = [row, path, view](int from, int to) {
+      for (int x = from; x < to; ++x) row[x] = nearest(view, path[x]);
+    };
+    if (beyond == Beyond::kEdge) {
+      pick(0, first);
+      pick(end, onto.size[0]);
+    }
+    if (!map.whole || first == end) return pick(first, end);
+    const Point p = path[first];
+    const T* from = &view(p[0], p[1], p[2]);
+    const Point& step = path.step;
+    const auto stride =
+        static_cast<std::ptrdiff_t>(step[0] + view.size[0] * (step[1] + view.size[1] * step[2]));
+    if (stride == 1) {
+      std::copy_n(from, end - first, row + first);
+    } else {
+      for (int x = 0; x < end - first; ++x) row[first + x] = from[x * stride];
+    }
   });
   return result;
 }
 
-Point step_along_x(const Affine& map) { return {map.rows[0][0], map.rows[1][0], map.rows[2][0]}; }
-
-Point along(const Point& start, const Point& step, double count) {
-  return {start[0] + count * step[0], start[1] + count * step[1], start[2] + count * step[2]};
-}
-
-/// The nearest voxels, or beyond(position) where the volume has none.
-template <class T, class Beyond>
-BasicVolume<T> picked(const BasicVolumeView<T>& view, const Grid& onto, const VoxelMap& map,
-                      Beyond beyond) {
-  const Point step = step_along_x(map.affine);
-  return by_rows<T>(onto, [&, view, step](T* row, int y, int z) {
-    const Point start = map.affine({0, 1.0 * y, 1.0 * z});
-    const auto within = [&](int x) { return covers(view.size, along(start, step, x)); };
-    int first = 0;
-    int last = onto.size[0] - 1;
-    for (; first <= last && !within(first); ++first) row[first] = beyond(along(start, step, first));
-    for (; first <= last && !within(last); --last) row[last] = beyond(along(start, step, last));
-    if (!map.whole) {
-      for (int x = first; x <= last; ++x) row[x] = nearest(view, along(start, step, x));
-    } else if (first <= last) {
-      const Point p = along(start, step, first);
-      const T* from = &view(p[0], p[1], p[2]);
-      const auto stride =
-          static_cast<std::ptrdiff_t>(step[0] + view.size[0] * (step[1] + view.size[1] * step[2]));
-      for (int x = 0; x <= last - first; ++x) row[first + x] = from[x * stride];
-    }
-  });
-}
-
-/// Where each voxel of a row lies in the volume, axis by axis.
-using Positions = std::array<std::vector<float>, 3>;
-
-/// Trilinear values. The positions become fractions, in loops that vectorise.
-void interpolate_row(const VolumeView& view, Positions& positions, std::vector<int>& corners,
-                     float* row) {
-  const auto width = std::ssize(corners);
-  std::ranges::fill(corners, 0);
-  std::array<std::ptrdiff_t, 3> steps{};
-  std::ptrdiff_t stride = 1;
-  for (int i = 0; i < 3; stride *= view.size[i++]) {
-    const auto last = static_cast<float>(view.size[i] - 1);
-    const float last_low = std::max(last - 1, 0.0F);
-    steps[i] = last > 0 ? stride : 0;
-    const auto step = static_cast<int>(steps[i]);
-    float* at = positions[i].data();
-    int* corner = corners.data();
-    for (std::ptrdiff_t x = 0; x < width; ++x) {
-      const float p = std::min(std::max(0.0F, at[x]), last);
-      const auto low = static_cast<int>(std::min(p, last_low));
-      corner[x] += low * step;
-      at[x] = p - static_cast<float>(low);
-    }
+/// A volume's trilinear values along the rows of another grid. A coarse volume with the same axes
+/// is first widened to those rows, so that each is then a blend of four.
+class LinearRows {
+ public:
+  /// The volume must outlive it.
+  LinearRows(const VolumeView& view, const Extent& onto, const Affine& map)
+      : view_(view), map_(map) {
+    constexpr double kParallel = 1e-4;  // Voxels, from one end of the grid to the other.
+    const auto& m = map.rows;
+    const double skew = (std::abs(m[1][0]) + std::abs(m[2][0])) * onto[0] +
+                        std::abs(m[0][1]) * onto[1] + std::abs(m[0][2]) * onto[2];
+    if (!(skew < kParallel) || 2.0 * view.size[1] * view.size[2] > 1.0 * onto[1] * onto[2]) return;
+    wide_ = Volume(Grid{{onto[0], view.size[1], view.size[2]}});
+    by_rows(wide_.grid, [&](int y, int z) {
+      sample(view, {{m[0][3], 1.0 * y, 1.0 * z}, {m[0][0], 0, 0}}, row_of(wide_, y, z));
+    });
   }
-  const auto mix = [](float low, float high, float share) { return low + share * (high - low); };
-  for (std::ptrdiff_t x = 0; x < width; ++x) {
-    const auto edge = [&](const float* v) { return mix(v[0], v[steps[0]], positions[0][x]); };
-    const auto face = [&](const float* v) {
-      return mix(edge(v), edge(v + steps[1]), positions[1][x]);
+
+  void operator()(int y, int z, std::span<float> row) const {
+    const Path path = path_of(map_, y, z);
+    if (wide_.voxels.empty()) return sample(view_, path, row);
+    const auto between = [&](int axis) {
+      const int last = view_.size[axis] - 1;
+      const double p = std::min(std::max(0.0, path.start[axis]), 1.0 * last);
+      const auto low = static_cast<int>(p);
+      return std::tuple(low, std::min(low + 1, last), static_cast<float>(p - low));
     };
-    const float* corner = view.data + corners[x];
-    row[x] = mix(face(corner), face(corner + steps[2]), positions[2][x]);
+    const auto [y0, y1, across] = between(1);
+    const auto [z0, z1, up] = between(2);
+    blend({&wide_(0, y0, z0), &wide_(0, y1, z0), &wide_(0, y0, z1), &wide_(0, y1, z1)}, across, up,
+          row);
   }
-}
+
+ private:
+  VolumeView view_;
+  Affine map_;
+  Volume wide_;
+};
 
 float heaviest_label(const Cell& cell) {
   float best = cell.voxel(0);
@@ -127,30 +166,12 @@ float heaviest_label(const Cell& cell) {
   return best;
 }
 
-/// The volume's values at the positions that place(y, z, positions) gives for each row.
-template <class Place>
-Volume interpolate(const VolumeView& view, const Grid& onto, Interpolation interpolation,
-                   Place place) {
-  const std::vector<float> blank(onto.size[0]);
-  return by_rows<float>(
-      onto, [=, positions = Positions{blank, blank, blank},
-             corners = std::vector<int>(blank.size())](float* row, int y, int z) mutable {
-        place(y, z, positions);
-        if (interpolation == Interpolation::kLinear)
-          return interpolate_row(view, positions, corners, row);
-        for (std::size_t x = 0; x < corners.size(); ++x) {
-          const Point p{positions[0][x], positions[1][x], positions[2][x]};
-          row[x] = interpolation == Interpolation::kNearest ? nearest(view, p)
-                                                            : heaviest_label(Cell(view, p));
-        }
-      });
-}
-
-/// Sets the positions from `first` up to `last` to start + x step.
-void fill_line(Positions& positions, int first, int last, const Point& start, const Point& step) {
-  for (int i = 0; i < 3; ++i) {
-    float* at = positions[i].data();
-    for (int x = first; x < last; ++x) at[x] = static_cast<float>(start[i] + x * step[i]);
+void interpolate(const VolumeView& view, const Path& path, Interpolation interpolation,
+                 std::span<float> row) {
+  if (interpolation == Interpolation::kLinear) return sample(view, path, row);
+  for (std::size_t x = 0; x < row.size(); ++x) {
+    row[x] = interpolation == Interpolation::kNearest ? nearest(view, path[x])
+                                                      : heaviest_label(Cell(view, path[x]));
   }
 }
 
@@ -159,13 +180,21 @@ void fill_line(Positions& positions, int first, int last, const Point& start, co
 Volume resample(const Volume& volume, const Grid& onto, const Affine& onto_world_to_volume_world,
                 Interpolation interpolation) {
   const VoxelMap map(onto, onto_world_to_volume_world, volume.grid);
-  const VolumeView view = volume.view();
-  if (map.whole || interpolation == Interpolation::kNearest) {
-    return picked(view, onto, map, [view](const Point& p) { return nearest(view, p); });
-  }
-  return interpolate(view, onto, interpolation, [&](int y, int z, Positions& positions) {
-    fill_line(positions, 0, onto.size[0], map.affine({0, 1.0 * y, 1.0 * z}),
-              step_along_x(map.affine));
+  if (map.whole || interpolation == Interpolation::kNearest)
+    return picked(volume.view(), onto, map, Beyond::kEdge);
+  Volume result(onto);
+  by_rows(onto, [&](int y, int z) {
+    interpolate(volume.view(), path_of(map.affine, y, z), interpolation, row_of(result, y, z));
+  });
+  return result;
+}
+
+void for_each_row(const Volume& volume, const Grid& onto,
+                  const std::function<void(std::span<const float>, int, int)>& use) {
+  const LinearRows rows(volume.view(), onto.size, VoxelMap(onto, {}, volume.grid).affine);
+  by_rows(onto, [&, row = std::vector<float>(onto.size[0])](int y, int z) mutable {
+    rows(y, z, row);
+    use(row, y, z);
   });
 }
 
@@ -173,46 +202,46 @@ Volume resample(const Volume& volume, const Grid& onto, const Warp& warp,
                 const Affine& onto_world_to_volume_world, Interpolation interpolation) {
   // The warp's grid is coarse, so millimetres become the volume's voxels there.
   const Affine to_voxels = volume.grid.to_world.inverse() * onto_world_to_volume_world;
-  const Point origin = to_voxels({});
-  Warp moves = warp;
-  for (std::size_t at = 0; at < moves[0].voxels.size(); ++at) {
-    const Point moved = to_voxels({warp[0].voxels[at], warp[1].voxels[at], warp[2].voxels[at]});
-    for (int i = 0; i < 3; ++i) moves[i].voxels[at] = static_cast<float>(moved[i] - origin[i]);
-  }
-  const Affine unmoved = to_voxels * onto.to_world;
-  const Affine to_warp = warp[0].grid.to_world.inverse() * onto.to_world;
-  // Along a row that follows the warp's own, the move is linear between the warp's voxels, so it is
-  // looked up there alone. Any other row has a knot at each voxel.
-  const Point warp_step = step_along_x(to_warp);
-  constexpr double kParallel = 1e-5;
-  const bool coarser = warp_step[0] > kParallel && warp_step[0] < 1 &&
-                       std::abs(warp_step[1]) + std::abs(warp_step[2]) < kParallel;
-  const double pitch = coarser ? 1 / warp_step[0] : 1;
-
-  return interpolate(volume.view(), onto, interpolation, [&](int y, int z, Positions& positions) {
-    const Point in_warp = to_warp({0, 1.0 * y, 1.0 * z});
-    const Point in_volume = unmoved({0, 1.0 * y, 1.0 * z});
-    const auto position = [&](double x) {
-      const Cell cell(moves[0].view(), along(in_warp, warp_step, x));
-      Point p = along(in_volume, step_along_x(unmoved), x);
-      for (int i = 0; i < 3; ++i) p[i] += cell.in(moves[i].view(), moves[0].view()).value();
-      return p;
-    };
-    double knot = coarser ? (std::floor(in_warp[0]) - in_warp[0]) * pitch : 0;
-    Point from = position(knot);
-    for (int x = 0; x < onto.size[0]; knot += pitch) {
-      const Point to = position(knot + pitch);
-      const Point step = along({}, along(to, from, -1), 1 / pitch);
-      const int end = std::min(static_cast<int>(knot + pitch) + 1, onto.size[0]);
-      fill_line(positions, std::exchange(x, end), end, along(from, step, -knot), step);
-      from = to;
+  Warp in_voxels = warp;
+  for (int i = 0; i < 3; ++i) {
+    const auto& by = to_voxels.rows[i];
+    for (std::size_t at = 0; at < warp[0].voxels.size(); ++at) {
+      in_voxels[i].voxels[at] = static_cast<float>(
+          by[0] * warp[0].voxels[at] + by[1] * warp[1].voxels[at] + by[2] * warp[2].voxels[at]);
     }
+  }
+  const Affine to_warp = warp[0].grid.to_world.inverse() * onto.to_world;
+  const auto rows_of = [&](int i) { return LinearRows(in_voxels[i].view(), onto.size, to_warp); };
+  const std::array rows{rows_of(0), rows_of(1), rows_of(2)};
+  const Affine unmoved = to_voxels * onto.to_world;
+
+  Volume result(onto);
+  by_rows(onto, [&, moves = zero_points(onto.size[0])](int y, int z) mutable {
+    for (int i = 0; i < 3; ++i) rows[i](y, z, moves[i]);
+    Path path = path_of(unmoved, y, z);
+    path.moves = &moves;
+    interpolate(volume.view(), path, interpolation, row_of(result, y, z));
   });
+  return result;
 }
 
 Mask resample(const Mask& mask, const Grid& onto, const Affine& onto_world_to_mask_world) {
   return picked(mask.view(), onto, VoxelMap(onto, onto_world_to_mask_world, mask.grid),
-                [](const Point&) { return std::uint8_t{0}; });
+                Beyond::kZero);
+}
+
+Mask extended(const Mask& mask, const Grid& onto) {
+  return picked(mask.view(), onto, VoxelMap(onto, {}, mask.grid), Beyond::kEdge);
+}
+
+Mask field_of(const Grid& grid, const Grid& onto, const Affine& onto_world_to_grid_world) {
+  const VoxelMap map(onto, onto_world_to_grid_world, grid);
+  Mask result(onto);
+  by_rows(onto, [&](int y, int z) {
+    const auto [first, end] = part_within(grid.size, path_of(map.affine, y, z), onto.size[0]);
+    std::ranges::fill(row_of(result, y, z).subspan(first, end - first), 1);
+  });
+  return result;
 }
 
 Grid canonical(const Grid& grid) {

@@ -1,9 +1,10 @@
 #include "workflows/prepare/warp.h"
 
+#include <cmath>
 #include <utility>
 
-#include "workflows/prepare/cell.h"
 #include "workflows/prepare/filters.h"
+#include "workflows/prepare/kernels.h"
 
 namespace smalti {
 namespace {
@@ -14,27 +15,59 @@ constexpr double kWarpSmoothing = 0.8;
 /// Gradients fainter than this, for each unit of resolution, are noise and pull little.
 constexpr double kFaintGradient = 0.01;
 
+/// The moving image at the fixed one's voxels; or the fixed one's own value, where it does not
+/// reach.
+Volume seen(const Volume& fixed, const Volume& moving, const Affine& to_moving, const Warp& warp) {
+  const Affine to_voxels = moving.grid.to_world.inverse() * to_moving;
+  const Affine unmoved = to_voxels * fixed.grid.to_world;
+  const int width = fixed.grid.size[0];
+  const int height = fixed.grid.size[1];
+  const std::size_t area = static_cast<std::size_t>(width) * height;
+  Volume result(fixed.grid);
+  Points positions = zero_points(area);
+  for (int z = 0; z < fixed.grid.size[2]; ++z) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto& at = unmoved.rows[axis];
+      const auto step = static_cast<float>(at[0]);
+      std::array<float, 3> by;
+      for (int i = 0; i < 3; ++i) by[i] = static_cast<float>(to_voxels.rows[axis][i]);
+      float* to = positions[axis].data();
+      for (int y = 0; y < height; ++y, to += width) {
+        const auto start = static_cast<float>(at[1] * y + at[2] * z + at[3]);
+        const std::array moves{&warp[0](0, y, z), &warp[1](0, y, z), &warp[2](0, y, z)};
+#pragma omp simd
+        for (int x = 0; x < width; ++x) {
+          to[x] = start + step * static_cast<float>(x) + by[0] * moves[0][x] + by[1] * moves[1][x] +
+                  by[2] * moves[2][x];
+        }
+      }
+    }
+    float* values = &result(0, 0, z);
+    sample(moving.view(), {.moves = &positions}, {values, area});
+    const float* own = &fixed(0, 0, z);
+    for (int axis = 0; axis < 3; ++axis) {
+      const float half = static_cast<float>(moving.grid.size[axis]) / 2;
+      const float* p = positions[axis].data();
+      for (std::size_t i = 0; i < area; ++i) {
+        const float within = values[i];
+        const float beyond = own[i];
+        values[i] = std::abs(p[i] + 0.5F - half) < half ? within : beyond;
+      }
+    }
+  }
+  return result;
+}
+
 /// The move that each voxel asks for. Where the moving image does not reach, none.
 Warp pull(const Volume& fixed, const Volume& moving, const Affine& to_moving, const Warp& warp,
           double width) {
   const Grid& grid = fixed.grid;
-  const Affine to_voxels = moving.grid.to_world.inverse() * to_moving;
   Volume mean(grid);
-  Volume difference(grid);
-  const Affine unmoved = to_voxels * grid.to_world;
-  for_each_voxel({{}, grid.size}, [&](int x, int y, int z) {
-    Point p;
-    for (int i = 0; i < 3; ++i) {
-      const auto& at = unmoved.rows[i];
-      const auto& by = to_voxels.rows[i];
-      p[i] = at[0] * x + at[1] * y + at[2] * z + at[3] + by[0] * warp[0](x, y, z) +
-             by[1] * warp[1](x, y, z) + by[2] * warp[2](x, y, z);
-    }
-    const float value =
-        covers(moving.grid.size, p) ? Cell(moving.view(), p).value() : fixed(x, y, z);
-    mean(x, y, z) = (fixed(x, y, z) + value) / 2;
-    difference(x, y, z) = fixed(x, y, z) - value;
-  });
+  Volume difference = seen(fixed, moving, to_moving, warp);
+  for (std::size_t at = 0; at < mean.voxels.size(); ++at) {
+    mean.voxels[at] = (fixed.voxels[at] + difference.voxels[at]) / 2;
+    difference.voxels[at] = fixed.voxels[at] - difference.voxels[at];
+  }
 
   Warp step{Volume(grid), Volume(grid), Volume(grid)};
   const Affine from_world = grid.to_world.inverse();

@@ -8,4 +8,5 @@ smalti_library(synthesis_files
   PUBLIC smalti_attenuation smalti_synthesis smalti_synthesis_scores
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB smalti_csv smalti_dicom_series
           smalti_files smalti_gpu smalti_prepare smalti_volume_io)
-set_source_files_properties(intensity.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(intensity.cc
+  PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")

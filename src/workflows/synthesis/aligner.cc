@@ -6,26 +6,21 @@ namespace {
 /// Swaps left and right.
 constexpr Affine kMirror{{{{-1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}};
 
-/// The result of align(volume, mask) for the source or its mirror image, as a map to the source.
+/// The result of align(image) for the source or its mirror image, as a map to the source.
 template <class Align>
-Registration seen(const Source& source, bool mirrored, const Align& align) {
-  if (!mirrored) return align(source.volume, source.head);
-  Grid grid = source.volume.grid;
-  grid.to_world = kMirror * grid.to_world;
-  grid = canonical(grid);
-  Registration fit = align(resample(source.volume, grid, kMirror, Interpolation::kNearest),
-                           resample(source.head, grid, kMirror));
+Registration seen(const MovingImage& source, bool mirrored, const Align& align) {
+  if (!mirrored) return align(source);
+  Registration fit = align(source.moved(kMirror));
   fit.to_moving = kMirror * fit.to_moving;
   return fit;
 }
 
 }  // namespace
 
-Registration align_source(const RegistrationTarget& fixed, const Source& source, Model model,
+Registration align_source(const RegistrationTarget& fixed, const MovingImage& source, Model model,
                           bool mirrored) {
-  return seen(source, mirrored, [&](const Volume& volume, const Mask& mask) {
-    return fixed.align(volume, mask, model);
-  });
+  return seen(source, mirrored,
+              [&](const MovingImage& image) { return fixed.align(image, model); });
 }
 
 Aligner::Aligner(const Atlas& atlas, const Target& target, Model model)
@@ -38,13 +33,14 @@ Aligner::Aligner(const Atlas& atlas, const Target& target, Model model)
   if (!fit.failure) to_template_ = fit.to_moving;
 }
 
-Registration Aligner::operator()(std::size_t subject, const Source& source, bool mirrored) const {
+Registration Aligner::operator()(std::size_t subject, const MovingImage& source,
+                                 bool mirrored) const {
   const Model model = mirrored ? Model::kAffine : model_;
   const std::optional<Affine> onward = atlas_.from_template(subject, mirrored);
   if (to_template_ && onward) {
     const Affine known = (mirrored ? kMirror : Affine()) * *onward * *to_template_;
-    Registration fit = seen(source, mirrored, [&](const Volume& volume, const Mask& mask) {
-      return target_.registration.refine(volume, mask, known, model);
+    Registration fit = seen(source, mirrored, [&](const MovingImage& image) {
+      return target_.registration.refine(image, known, model);
     });
     if (!fit.failure) return fit;
   }

@@ -9,7 +9,7 @@
 namespace smalti::synthesis {
 
 /// Aligns the source or its mirror image. Either way the result maps to the source itself.
-Registration align_source(const RegistrationTarget& fixed, const Source& source, Model model,
+Registration align_source(const RegistrationTarget& fixed, const MovingImage& source, Model model,
                           bool mirrored);
 
 /// With a prepared atlas, one search, against its template, places every subject. The errors of two
@@ -20,8 +20,9 @@ class Aligner {
   /// The atlas and the target must outlive it.
   Aligner(const Atlas& atlas, const Target& target, Model model);
 
-  /// `source` is that subject's. Several threads may call this at once.
-  Registration operator()(std::size_t subject, const Source& source, bool mirrored) const;
+  /// `source` is that subject's, as the target's registration prepared it. Several threads may call
+  /// this at once.
+  Registration operator()(std::size_t subject, const MovingImage& source, bool mirrored) const;
 
   /// How many searches have run.
   int searches() const { return searches_; }

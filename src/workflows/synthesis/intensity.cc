@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/statistics.h"
 
@@ -9,14 +10,37 @@ namespace smalti::synthesis {
 
 Distribution::Distribution(const Volume& volume, const Mask& mask, bool inside) {
   const auto wanted = [&](std::uint8_t voxel) { return (voxel != 0) == inside; };
-  constexpr std::size_t kEnough = 50'000;
-  const std::size_t stride = (std::ranges::count_if(mask.voxels, wanted) / kEnough) | 1;
-  std::size_t skip = 0;
-  for (std::size_t i = 0; i < mask.voxels.size(); ++i) {
-    if (!wanted(mask.voxels[i]) || skip-- > 0) continue;
-    sorted_.push_back(volume.voxels[i]);
-    skip = stride - 1;
+  // Counting a block's voxels is vector work, and shows that most blocks hold no sample.
+  constexpr std::size_t kBlock = 32;
+  std::vector<std::uint8_t> counts((mask.voxels.size() + kBlock - 1) / kBlock);
+  const std::size_t whole = mask.voxels.size() / kBlock;
+  const std::uint8_t* voxels = mask.voxels.data();
+  for (std::size_t block = 0; block < whole; ++block) {
+    std::uint8_t count = 0;
+#pragma omp simd reduction(+ : count)
+    for (std::size_t i = 0; i < kBlock; ++i) count += voxels[block * kBlock + i] != 0;
+    counts[block] = inside ? count : kBlock - count;
   }
+  if (whole < counts.size())
+    counts.back() = std::count_if(voxels + whole * kBlock, voxels + mask.voxels.size(), wanted);
+
+  constexpr std::size_t kEnough = 50'000;
+  const std::size_t stride =
+      (std::accumulate(counts.begin(), counts.end(), std::size_t{0}) / kEnough) | 1;
+  std::vector<std::size_t> places;
+  std::size_t skip = 0;
+  for (std::size_t block = 0; block < counts.size(); skip -= counts[block++]) {
+    for (; skip < counts[block]; skip += stride) {
+      std::size_t at = block * kBlock;
+      if (counts[block] == kBlock) {
+        at += skip;
+      } else {
+        for (std::size_t left = skip; !wanted(voxels[at]) || left-- > 0;) ++at;
+      }
+      places.push_back(at);
+    }
+  }
+  for (const std::size_t at : places) sorted_.push_back(volume.voxels[at]);
   std::ranges::sort(sorted_);
 }
 

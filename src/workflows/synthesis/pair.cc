@@ -68,9 +68,7 @@ Pair read_pair(const SubjectFiles& files, OutputKind kind, Pairing pairing) {
   return pair;
 }
 
-Mask coverage(const Pair& pair) {
-  return resample(Mask(pair.output.grid, 1), pair.source.volume.grid, {});
-}
+Mask coverage(const Pair& pair) { return field_of(pair.output.grid, pair.source.volume.grid); }
 
 float background_of(const Volume& output, const Mask& head) {
   const Distribution outside(output, head, false);

@@ -30,7 +30,7 @@ Source read_source(std::span<const std::filesystem::path> paths, bool aligned) {
                                      paths[0].string(), *fit.failure));
       }
       constexpr double kLeastCoverage = 0.9;
-      const Mask covered = resample(Mask(other.grid, 1), volume.grid, fit.to_moving);
+      const Mask covered = field_of(other.grid, volume.grid, fit.to_moving);
       if (const double share = share_within(head, covered); share < kLeastCoverage) {
         throw InputError(fmt::format("{} covers only {:.0f}% of the head in {}", path.string(),
                                      100 * share, paths[0].string()));

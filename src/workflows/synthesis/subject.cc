@@ -73,7 +73,8 @@ Subject place_subject(const Atlas& atlas, std::size_t index, const Target& targe
   const Source& source = pair->source;
   throw_if_cancelled(context);
 
-  Registration fit = aligner(index, source, false);
+  const MovingImage moving = target.registration.prepare(source.volume, source.head);
+  Registration fit = aligner(index, moving, false);
   Subject subject;
   subject.report = {atlas.files(index).name, fit.similarity, fit.resemblance};
   subject.source_is_ct = source.is_ct;
@@ -101,7 +102,7 @@ Subject place_subject(const Atlas& atlas, std::size_t index, const Target& targe
   }
   add_view();
   if (placement.also_mirrored) {
-    fit = aligner(index, source, true);
+    fit = aligner(index, moving, true);
     if (!fit.failure) add_view();
   }
   return subject;
