@@ -5,4 +5,4 @@ smalti_library(synthesis
   PRIVATE smalti_gpu smalti_simd)
 smalti_embed(smalti_synthesis gpu/match.cl)
 
-smalti_library(synthesis_scores SOURCES scores.cc PUBLIC smalti_core)
+smalti_library(synthesis_scores SOURCES scores/scores.cc scores/ssim.cc PUBLIC smalti_core)

@@ -4,53 +4,17 @@
 #include <cmath>
 #include <limits>
 #include <string_view>
-#include <vector>
 
-#include "core/box.h"
-#include "core/execution.h"
+#include "methods/synthesis/scores/ssim.h"
 #include "smalti/error.h"
 #include "smalti/synthesis_scores.h"
 
 namespace smalti {
 namespace {
 
+using namespace synthesis::scoring;
+
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-// Sums body(0), body(1), ... in that order, so that rounding does not depend on the threads.
-template <class Body>
-auto ordered_sum(const Context& context, std::size_t count, const Body& body) {
-  using Sum = decltype(body(0));
-  std::vector<Sum> parts(count);
-  parallel_for(count, [&](std::size_t i) {
-    throw_if_cancelled(context);
-    parts[i] = body(i);
-  });
-  Sum total{};
-  for (const Sum& part : parts) total += part;
-  return total;
-}
-
-struct Pair {
-  VolumeView result;
-  VolumeView truth;
-  std::optional<MaskView> mask;
-
-  bool inside(std::size_t i) const { return !mask || mask->data[i] != 0; }
-
-  // Calls add(sum, result, truth) for each voxel inside the mask.
-  template <class Sum, class Add>
-  Sum sum(const Context& context, const Add& add) const {
-    constexpr std::size_t kBlock = 1 << 16;
-    const std::size_t total = voxel_count(truth.size);
-    return ordered_sum(context, (total + kBlock - 1) / kBlock, [&](std::size_t block) {
-      Sum part{};
-      for (std::size_t i = block * kBlock, end = std::min(i + kBlock, total); i < end; ++i) {
-        if (inside(i)) add(part, result.data[i], truth.data[i]);
-      }
-      return part;
-    });
-  }
-};
 
 void require_size(std::string_view name, const Extent& size, const Extent& truth) {
   if (*std::ranges::min_element(truth) < 1) throw InputError("the truth has no voxels");
@@ -96,21 +60,6 @@ Survey survey(const Pair& pair, const Context& context) {
   return found;
 }
 
-// Sums of two values, a and b, and of their products.
-struct Moments {
-  double a = 0, b = 0, aa = 0, bb = 0, ab = 0;
-
-  static Moments of(double x, double y) { return {x, y, x * x, y * y, x * y}; }
-  void add(const Moments& m, double sign) {
-    a += sign * m.a;
-    b += sign * m.b;
-    aa += sign * m.aa;
-    bb += sign * m.bb;
-    ab += sign * m.ab;
-  }
-  void operator+=(const Moments& m) { add(m, 1); }
-};
-
 std::optional<double> correlation(const Pair& pair, const Survey& found, const Context& context) {
   // Taken about the means, rounded to floats: a constant volume then has a variance of exactly 0.
   const auto n = static_cast<double>(found.count);
@@ -122,16 +71,6 @@ std::optional<double> correlation(const Pair& pair, const Survey& found, const C
   if (!(variances > 0)) return std::nullopt;
   return std::clamp((m.ab - m.a * m.b / n) / std::sqrt(variances), -1.0, 1.0);
 }
-
-struct Range {
-  float low = 0;
-  float high = 0;
-
-  double width() const { return static_cast<double>(high) - low; }
-  double above_low(float value) const {
-    return static_cast<double>(std::min(std::max(value, low), high)) - low;
-  }
-};
 
 struct Errors {
   double absolute = 0;
@@ -154,100 +93,6 @@ Errors errors_of(const Pair& pair, Range range, const Context& context) {
             clipped * clipped,
             {bone_a + bone_b, bone_a & bone_b}};
   });
-}
-
-struct Mean {
-  double sum = 0;
-  std::size_t count = 0;
-
-  void operator+=(const Mean& other) {
-    sum += other.sum;
-    count += other.count;
-  }
-  std::optional<double> value() const {
-    return count > 0 ? std::optional(sum / static_cast<double>(count)) : std::nullopt;
-  }
-};
-
-// Slides a window of `length` along `count` items: add(i, 1) as one enters, add(i, -1) as it
-// leaves, and full(centre) each time the window is full.
-template <class Add, class Full>
-void slide(int count, int length, const Add& add, const Full& full) {
-  for (int i = 0; i < count; ++i) {
-    add(i, 1.0);
-    if (i < length - 1) continue;
-    full(i - length / 2);
-    add(i - length + 1, -1.0);
-  }
-}
-
-// The SSIM of the windows that lie within the box and are centred inside the mask.
-Mean ssim_within(const Box& box, const Extent& window, const Pair& pair, Range range) {
-  const auto n = static_cast<double>(voxel_count(window));
-  const double c1 = std::pow(0.01 * range.width() * n, 2);
-  const double c2 = std::pow(0.03 * range.width(), 2) * n * (n - 1);
-  const int width = box.size[0];
-  const auto row_start = [&](int y, int z) {
-    return voxel_index(pair.truth.size, box.origin[0], box.origin[1] + y, box.origin[2] + z);
-  };
-
-  Mean mean;
-  std::vector<Moments> plane(static_cast<std::size_t>(width) * box.size[1]);
-  std::vector<Moments> row(width);
-  const auto add_slice = [&](int z, double sign) {
-    for (int y = 0; y < box.size[1]; ++y) {
-      Moments* sums = &plane[y * width];
-      for (std::size_t i = row_start(y, z), end = i + width; i < end; ++i, ++sums) {
-        if (!pair.inside(i)) continue;
-        sums->add(
-            Moments::of(range.above_low(pair.result.data[i]), range.above_low(pair.truth.data[i])),
-            sign);
-      }
-    }
-  };
-  const auto add_row = [&](int y, double sign) {
-    for (int x = 0; x < width; ++x) row[x].add(plane[y * width + x], sign);
-  };
-  const auto score_row = [&](std::size_t start) {
-    Moments m;
-    slide(
-        width, window[0], [&](int x, double sign) { m.add(row[x], sign); },
-        [&](int x) {
-          if (!pair.inside(start + x)) return;
-          const double product = m.a * m.b;
-          const double squares = m.a * m.a + m.b * m.b;
-          mean += {(2 * product + c1) * (2 * (n * m.ab - product) + c2) /
-                       ((squares + c1) * (n * (m.aa + m.bb) - squares + c2)),
-                   1};
-        });
-  };
-  slide(box.size[2], window[2], add_slice, [&](int z) {
-    std::ranges::fill(row, Moments{});
-    slide(box.size[1], window[1], add_row, [&](int y) { score_row(row_start(y, z)); });
-  });
-  return mean;
-}
-
-std::optional<double> ssim(const Pair& pair, Range range, const Context& context) {
-  const Extent& size = pair.truth.size;
-  Extent radius;
-  Extent window;
-  for (int i = 0; i < 3; ++i) {
-    radius[i] = std::min(3, (size[i] - 1) / 2);
-    window[i] = 2 * radius[i] + 1;
-  }
-  if (voxel_count(window) == 1 || range.width() == 0) return std::nullopt;
-  constexpr int kTile = 48;  // Along y and z. A tile's plane of sums stays in the cache.
-  const int across = (size[1] + kTile - 1) / kTile;
-  const int down = (size[2] + kTile - 1) / kTile;
-  return ordered_sum(context, across * down,
-                     [&](std::size_t tile) {
-                       const auto i = static_cast<int>(tile);
-                       const Box centres{{0, i % across * kTile, i / across * kTile},
-                                         {size[0], kTile, kTile}};
-                       return ssim_within(centres.grown(radius).clipped(size), window, pair, range);
-                     })
-      .value();
 }
 
 ImageScores score(const Pair& pair, bool ct, const Context& context) {
