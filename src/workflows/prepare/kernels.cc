@@ -1,5 +1,7 @@
 #include "workflows/prepare/kernels.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -72,6 +74,10 @@ class Sampler {
   void fetch(std::size_t count) {
     const float* data = volume_.data;
     const std::array<std::ptrdiff_t, 4> offsets{0, steps_[1], steps_[2], steps_[1] + steps_[2]};
+    // The plane beyond is new to the cache, and the rows that follow will want it.
+    const auto last = static_cast<std::ptrdiff_t>(voxel_count(volume_.size)) - 1;
+    for (std::size_t i = 0; i < count; i += 8)
+      hwy::Prefetch(data + std::min(corners_[i] + steps_[2] + 4 * steps_[1], last));
     const bool one_wide = steps_[0] == 0;
     for (std::size_t i = 0; i < hwy::RoundUpTo(count, kLanes); ++i) {
       const float* corner = data + corners_[i];
