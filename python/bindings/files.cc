@@ -17,24 +17,52 @@ namespace nb = nanobind;
 namespace smalti::python {
 namespace {
 
+/// A file's name need not be UTF-8, so texts cross as os.fsencode() and os.fsdecode() have them.
+std::string encoded(nb::handle text) {
+  const nb::bytes bytes = nb::steal<nb::bytes>(PyUnicode_EncodeFSDefault(text.ptr()));
+  if (!bytes.is_valid()) throw nb::python_error();
+  return {bytes.c_str(), bytes.size()};
+}
+
+OptionTexts encoded_options(const nb::dict& options) {
+  OptionTexts texts;
+  for (const auto [name, value] : options) texts[encoded(name)] = encoded(value);
+  return texts;
+}
+
+nb::object decoded(const std::string& text) {
+  nb::object object = nb::steal(PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+  if (!object.is_valid()) throw nb::python_error();
+  return object;
+}
+
+nb::list decoded(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(decoded(text));
+  return list;
+}
+
 OptionTable synthesis_table(SynthesisFiles& files, SynthesisOptions& options) {
   OptionTable table = option_table(files);
   for (Option& option : option_table(options)) table.push_back(std::move(option));
   return table;
 }
 
-nb::dict synthesize_to_files(const std::vector<std::string>& targets, const OptionTexts& texts) {
-  if (targets.empty()) throw InputError("a target is needed");
-  SynthesisFiles files{.target = targets[0], .more_targets = {targets.begin() + 1, targets.end()}};
+nb::dict synthesize_to_files(const nb::list& targets, const nb::dict& texts) {
+  if (targets.size() == 0) throw InputError("a target is needed");
+  SynthesisFiles files{.target = encoded(targets[0])};
+  for (std::size_t i = 1; i < targets.size(); ++i)
+    files.more_targets.push_back(encoded(targets[i]));
   SynthesisOptions options;
   SynthesisReport report;
-  run(synthesis_table(files, options), texts,
+  run(synthesis_table(files, options), encoded_options(texts),
       [&](const Context& context) { report = synthesize_files(files, options, context); });
 
   nb::list subjects;
   for (const SubjectReport& subject : report.subjects) {
-    subjects.append(nb::make_tuple(subject.name, subject.similarity, subject.resemblance,
-                                   subject.coverage, subject.failure));
+    subjects.append(nb::make_tuple(decoded(subject.name), subject.similarity, subject.resemblance,
+                                   subject.coverage,
+                                   subject.failure ? decoded(*subject.failure) : nb::none()));
   }
   nb::dict fields;
   fields["subjects"] = subjects;
@@ -44,14 +72,14 @@ nb::dict synthesize_to_files(const std::vector<std::string>& targets, const Opti
   fields["labels"] = report.labels;
   fields["device"] = report.synthesis.device;
   fields["seconds"] = report.seconds;
-  fields["warnings"] = report.warnings;
+  fields["warnings"] = decoded(report.warnings);
   return fields;
 }
 
-nb::dict build(const std::string& given, const OptionTexts& texts) {
-  AtlasBuild request{given};
+nb::dict build(const nb::str& given, const nb::dict& texts) {
+  AtlasBuild request{encoded(given)};
   AtlasBuildReport report;
-  run(option_table(request), texts,
+  run(option_table(request), encoded_options(texts),
       [&](const Context& context) { report = build_atlas(request, context); });
 
   nb::list subjects;
@@ -61,16 +89,16 @@ nb::dict build(const std::string& given, const OptionTexts& texts) {
   }
   nb::dict fields;
   fields["subjects"] = subjects;
-  fields["failures"] = report.failures;
-  fields["warnings"] = report.warnings;
+  fields["failures"] = decoded(report.failures);
+  fields["warnings"] = decoded(report.warnings);
   return fields;
 }
 
-nb::dict evaluate(const std::string& atlas, const OptionTexts& texts) {
-  AtlasStudy study{atlas};
+nb::dict evaluate(const nb::str& atlas, const nb::dict& texts) {
+  AtlasStudy study{encoded(atlas)};
   SynthesisOptions options;
   AtlasStudyReport report;
-  run(option_table(study, options), texts,
+  run(option_table(study, options), encoded_options(texts),
       [&](const Context& context) { report = evaluate_atlas(study, options, context); });
 
   nb::list cells;
@@ -81,14 +109,15 @@ nb::dict evaluate(const std::string& atlas, const OptionTexts& texts) {
     cells.append(nb::make_tuple(cell.atlases, cell.search, scores));
   }
   nb::dict fields;
-  fields["targets"] = report.targets;
+  fields["targets"] = decoded(report.targets);
   fields["cells"] = cells;
   fields["table"] = report.table;
-  fields["warnings"] = report.warnings;
+  fields["warnings"] = decoded(report.warnings);
   return fields;
 }
 
-nb::tuple read(const std::string& path) {
+nb::tuple read(const nb::str& given) {
+  const std::string path = encoded(given);
   Volume volume;
   run({}, {}, [&](const Context&) { volume = read_volume(path); });
   return nb::make_tuple(to_array(volume.voxels, volume.grid.size), volume.grid.to_world.rows);
