@@ -20,7 +20,7 @@ struct AtlasBuild {
   bool aligned = false;
   /// A new or empty folder, or a prepared atlas to add to.
   std::string output;
-  /// Replaces subjects whose files differ from those they were prepared from.
+  /// Prepares a subject again if its scans or `aligned` have changed, or its files are damaged.
   bool force = false;
 };
 

@@ -141,6 +141,98 @@ def test_subjects_are_replaced_only_with_force_and_can_be_taken_out(study, prepa
     assert not list(prepared.rglob("head1*"))
 
 
+def test_a_damaged_subject_is_named_and_mended_with_force(study, prepared, built):
+    os.truncate(prepared / "subjects/head2/ct.nii", 1000)
+    subjects, study.atlas = study.atlas, prepared
+    study.refuses(saying=["Prepare subject head2 again"])
+    assert "head2 is left as it was" in refused("atlas", "build", subjects, "-o", prepared)
+    report = build(subjects, prepared, "--force")
+    assert [subject["added"] for subject in report["subjects"]] == [False, True, False]
+    path = "subjects/head2/ct.nii"
+    np.testing.assert_array_equal(read(prepared / path), read(built[0] / path))
+
+
+def test_a_lost_template_is_made_again_and_the_users_files_stay(study, prepared, built):
+    (prepared / "space-1/template.nii").unlink()
+    (prepared / "work/.smalti-part.running").mkdir(parents=True)
+    (prepared / "space-1/notes.txt").touch()
+    shutil.copytree(prepared / "subjects/head1", prepared / "subjects/copied")
+    study.atlas = prepared
+    study.refuses(saying=["makes the template again"])
+    (warning,) = build(prepared, prepared)["warnings"]
+    assert "copied is not in the manifest" in warning
+    np.testing.assert_array_equal(
+        read(prepared / "space-2/template.nii"), read(built[0] / "space-1/template.nii")
+    )
+    assert [path.name for path in (prepared / "space-1").iterdir()] == ["notes.txt"]
+    assert (prepared / "work/.smalti-part.running").exists()
+
+
+def test_a_change_of_aligned_is_not_lost(study):
+    keep_only(study, 1)
+    rewrite(study.subjects[0] / "ct.nii", move=rigid([0, 0, 0], [12, 0, 0]))
+    output = study.folder / "prepared"
+    output.mkdir()
+    (output / ".DS_Store").touch()
+    assert build(study.atlas, output, "--aligned")["subjects"][0]["moved_mm"] == 0
+    assert "with --aligned" in build(study.atlas, output)["warnings"][0]
+    assert build(study.atlas, output, "--force")["subjects"][0]["moved_mm"] > 8
+    assert build(study.atlas, output, "--aligned", "--force")["subjects"][0]["moved_mm"] == 0
+
+
+def test_a_manifest_that_was_edited_by_hand(study, prepared):
+    manifest = json.loads((prepared / MANIFEST).read_text())
+    entries = manifest["subjects"]
+    for entry in entries:
+        del entry["aligned"]
+
+    def save(**changes):
+        (prepared / MANIFEST).write_text(json.dumps({**manifest, **changes}), "utf-8-sig")
+
+    save(subjects=entries[::-1])
+    report = build(study.atlas, prepared)
+    assert [subject["added"] for subject in report["subjects"]] == [False] * 3
+    assert report["warnings"] == []
+    study.atlas = prepared
+    for changes, saying in [
+        ({"subjects": [*entries, entries[0]]}, "head1 is listed twice"),
+        ({"space": -1}, "'space'"),
+        ({"to": "mr"}, "repeat a name"),
+    ]:
+        save(**changes)
+        study.refuses(saying=[saying])
+
+
+def test_cts_on_different_scales_are_not_averaged(study):
+    rewrite(study.subjects[1] / "ct.nii", lambda ct: ct + 1024)
+    study.refuses("--aligned", saying=["cannot be averaged", "head2"])
+    assert "cannot be averaged" in refused("atlas", "evaluate", study.atlas, "--aligned")
+
+
+def test_a_copy_of_the_target_is_no_test_of_accuracy(study):
+    options = ("--aligned", "--targets", 1, "--counts", 1, "--search", 1)
+    alone = summary("atlas", "evaluate", study.atlas, *options)
+    shutil.copytree(study.subjects[0], study.atlas / "head1 copy")
+    report = summary("atlas", "evaluate", study.atlas, *options)
+    assert report["cells"] == alone["cells"]
+    assert "the same scan" in report["warnings"][0]
+    shutil.copy(study.subjects[1] / "mr.nii", study.target)
+    study.run("--aligned", "--search", 1)
+    assert "own subject head2" in study.summary["warnings"][0]
+
+
+def test_a_target_that_is_more_like_the_outputs_is_warned_of(study):
+    keep_only(study, 1)
+    source, output = study.subjects[0] / "mr.nii", study.subjects[0] / "t1.nii"
+    shutil.copy(source, output)
+    texture = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=read(source).shape), 1.5)
+    rewrite(source, lambda mr: mr * np.exp(0.2 * texture / texture.std()))
+    study.run("--to", "t1", "--kind", "mr", "--search", 1)
+    assert "'t1' more than its 'mr'" in study.summary["warnings"][0]
+    study.run("--from", "t1", "--to", "mr", "--kind", "mr", "--search", 1)
+    assert study.summary["warnings"] == []
+
+
 def test_synthrads_layout_and_one_bad_subject(study):
     keep_only(study, 2)
     for subject in study.subjects[:2]:
@@ -289,6 +381,19 @@ def test_python_does_what_the_command_does(study, prepared, built):
     with pytest.warns(UserWarning, match="own subject head1"):
         own = study.subjects[0] / "mr.nii"
         package.synthesize_files(own, prepared, study.output, force=True, search=1)
+
+
+def test_python_takes_names_that_are_not_utf8(study):
+    keep_only(study, 1)
+    name = os.fsdecode(b"M\xfcller")
+    subject = study.subjects[0].rename(study.atlas / name)
+    output = study.folder / f"{name}.nii"
+    with pytest.warns(UserWarning, match=f"own subject {name}"):
+        report = package.synthesize_files(
+            subject / "mr.nii", study.atlas, output, aligned=True, search=1
+        )
+    assert report.subjects[0].name == name
+    np.testing.assert_array_equal(package.read_volume(output).voxels, read(output))
 
 
 def test_ctrl_c_stops_python_and_leaves_nothing(study, prepared):

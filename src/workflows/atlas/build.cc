@@ -1,5 +1,6 @@
 #include <fmt/format.h>
-#include <sys/file.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,11 +12,13 @@
 #include "core/execution.h"
 #include "core/memory.h"
 #include "io/output_file.h"
+#include "io/work_files.h"
 #include "smalti/atlas.h"
 #include "smalti/error.h"
 #include "smalti/volume_file.h"
 #include "workflows/atlas/clutter.h"
 #include "workflows/atlas/common_space.h"
+#include "workflows/atlas/leftovers.h"
 #include "workflows/atlas/pictures.h"
 #include "workflows/synthesis/likeness.h"
 #include "workflows/synthesis/scan.h"
@@ -27,24 +30,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Held until the file is closed, or the process dies.
-File lock_folder(const fs::path& folder) {
-  File file(std::fopen(folder.c_str(), "re"));
-  if (!file) fail_to_write(folder, errno);
-  if (flock(fileno(file.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(folder.string() + ": another build is writing to it");
+/// Keeps other builds out. A folder that cannot be written to needs no lock.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder)
+      : path_(folder / ".smalti-lock"), file_(open_locked(path_)) {
+    if (!file_ && errno == EWOULDBLOCK)
+      throw InputError(folder.string() + ": another build is writing to it");
   }
-  return file;
-}
+  ~FolderLock() {
+    if (file_) unlink(path_.c_str());
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
 
-bool is_staging(const fs::path& path) { return path.filename().string().starts_with(".smalti-"); }
-
-void check_names(const AtlasContents& contents) {
-  std::set<std::string> names(contents.from.begin(), contents.from.end());
-  names.insert(contents.to);
-  if (names.size() <= contents.from.size()) throw InputError("--from and --to repeat a name");
-  std::ranges::for_each(names, check_name);
-}
+ private:
+  fs::path path_;
+  File file_;
+};
 
 /// The smallest type that changes no voxel.
 VoxelType exact_type(const Volume& volume) {
@@ -60,9 +63,10 @@ class Builder {
     const Stopwatch stopwatch;
     OutputFiles folder(false, {});
     folder.make_folder(paths_.root);
-    const File lock = lock_folder(paths_.root);
+    const FolderLock lock(paths_.root);
     const std::vector<SubjectFiles> subjects = open();
     forget_deleted_subjects();
+    at_once_ = std::min<std::size_t>(thread_count(context_), subjects.size());
 
     std::vector<std::string> failures(subjects.size());
     Progress progress(context_, "preparing subjects", subjects.size());
@@ -70,13 +74,16 @@ class Builder {
       try {
         add(subjects[i]);
       } catch (const InputError& error) {
-        failures[i] = fmt::format("subject {} is left out: {}", subjects[i].name, error.what());
+        const std::string& name = subjects[i].name;
+        failures[i] = fmt::format("subject {} is left {}: {}", name,
+                                  held_entry(name) ? "as it was" : "out", error.what());
       }
       progress.advance();
     });
     std::erase(failures, "");
 
-    if (manifest_.stale) {
+    if (manifest_.stale || template_is_damaged()) {
+      remove_leftovers(paths_);
       if (manifest_.subjects.empty()) {
         manifest_.space = 0;
       } else {
@@ -85,7 +92,7 @@ class Builder {
       write_manifest(paths_.root, manifest_);
     }
     paths_.space = manifest_.space;
-    remove_leftovers();
+    remove_leftovers(paths_);
     AtlasBuildReport report = describe();
     report.failures = std::move(failures);
     report.seconds = stopwatch.seconds();
@@ -98,7 +105,8 @@ class Builder {
     const std::optional<Manifest> found = read_manifest(paths_.root);
     if (found) {
       manifest_ = *found;
-    } else if (!std::ranges::all_of(fs::directory_iterator(paths_.root), is_staging)) {
+      paths_.space = manifest_.space;
+    } else if (!visible_entries(paths_.root).empty()) {
       throw InputError(build_.output + ": it is neither empty nor a prepared atlas");
     }
     const AtlasContents& contents = manifest_.contents =
@@ -116,41 +124,65 @@ class Builder {
   }
 
   void forget_deleted_subjects() {
-    const auto gone = [&](const Manifest::Entry& entry) {
-      return !fs::exists(paths_.subject(entry.name));
-    };
+    const auto gone = [&](const Manifest::Entry& entry) { return paths_.is_gone(entry.name); };
     if (std::erase_if(manifest_.subjects, gone) == 0) return;
     manifest_.stale = true;
     write_manifest(paths_.root, manifest_);
+  }
+
+  bool template_is_damaged() const {
+    if (manifest_.space == 0) return !manifest_.subjects.empty();
+    try {
+      read_template(paths_);
+      return false;
+    } catch (const InputError&) {
+      return true;
+    }
   }
 
   auto place_of(const std::string& name) {
     return std::ranges::lower_bound(manifest_.subjects, name, {}, &Manifest::Entry::name);
   }
 
-  /// The checksums that the subject was prepared with; none if it was not.
-  std::vector<std::string> held_checksums(const std::string& name) {
+  std::optional<Manifest::Entry> held_entry(const std::string& name) {
     const std::lock_guard lock(mutex_);
     const auto at = place_of(name);
-    return at != manifest_.subjects.end() && at->name == name ? at->checksums
-                                                              : std::vector<std::string>();
+    if (at == manifest_.subjects.end() || at->name != name) return std::nullopt;
+    return *at;
+  }
+
+  /// Whether a subject that the atlas holds is to be prepared again, as only --force allows. Throws
+  /// InputError if it needs that and may not have it.
+  bool is_due(const Manifest::Entry& held, const Manifest::Entry& offered) {
+    if (held.checksums != offered.checksums) {
+      if (build_.force) return true;
+      throw InputError("the atlas has other scans under that name; --force replaces them");
+    }
+    // Giving --aligned for one subject that failed without it is no reason to fail on the others.
+    if (offered.aligned ? held.moved > 0 : held.aligned) {
+      if (build_.force) return true;
+      const std::lock_guard lock(mutex_);
+      otherwise_aligned_.insert(held.name);
+    }
+    try {
+      read_prepared_pair(paths_, manifest_.contents, held.name);
+      return false;
+    } catch (const InputError&) {
+      if (build_.force) return true;
+      throw;
+    }
   }
 
   void add(const SubjectFiles& files) {
-    Manifest::Entry entry{files.name};
+    Manifest::Entry entry{.name = files.name, .aligned = build_.aligned};
     std::vector<fs::path> inputs;
-    std::size_t voxels = 0;
     for (const fs::path& volume : files.volumes()) {
       entry.checksums.push_back(checksum(volume));
       std::ranges::copy(volume_files(volume), std::back_inserter(inputs));
-      voxels += voxel_count(read_grid(volume).size);
     }
-    const std::vector<std::string> held = held_checksums(files.name);
-    if (held == entry.checksums) return;
-    if (!held.empty() && !build_.force) {
-      throw InputError("the atlas has other scans under that name; --force replaces them");
-    }
-    require_memory(static_cast<double>(4 * voxels * sizeof(float) * thread_count(context_)),
+    const std::optional<Manifest::Entry> held = held_entry(files.name);
+    if (held && !is_due(*held, entry)) return;
+    require_memory(static_cast<double>(4 * files.voxels() * sizeof(float) * at_once_),
                    "preparing it, with this many --threads,");
 
     const AtlasContents& contents = manifest_.contents;
@@ -161,7 +193,8 @@ class Builder {
     }
     entry.moved = pair.moved;
     entry.coverage = share_within(pair.source.head, coverage(pair));
-    const Volume output = contents.kind == OutputKind::kCt ? without_clutter(pair) : pair.output;
+    const Volume cleaned = contents.kind == OutputKind::kCt ? without_clutter(pair) : Volume();
+    const Volume& output = cleaned.voxels.empty() ? pair.output : cleaned;
     throw_if_cancelled(context_);
 
     start_manifest();
@@ -179,7 +212,7 @@ class Builder {
 
     const std::lock_guard lock(mutex_);
     manifest_.stale = true;
-    if (!held.empty()) {
+    if (held) {
       // The manifest never names a subject whose files are half old and half new.
       manifest_.subjects.erase(place_of(files.name));
       write_manifest(paths_.root, manifest_);
@@ -194,21 +227,6 @@ class Builder {
   void start_manifest() {
     const std::lock_guard lock(mutex_);
     if (!fs::exists(paths_.manifest())) write_manifest(paths_.root, manifest_);
-  }
-
-  /// Earlier spaces, and what a killed build had staged.
-  void remove_leftovers() const {
-    std::vector<fs::path> leftovers;
-    for (fs::recursive_directory_iterator at(paths_.root), end; at != end; ++at) {
-      const fs::path& path = at->path();
-      const std::string name = path.filename();
-      const bool is_space = at.depth() == 0 && name.starts_with("space-") &&
-                            name.find_first_not_of("0123456789", 6) == std::string::npos;
-      // A result that is being written at the top is another job's.
-      if ((at.depth() > 0 && is_staging(path)) || (is_space && name != paths_.common().filename()))
-        leftovers.push_back(path);
-    }
-    for (const fs::path& path : leftovers) fs::remove_all(path);
   }
 
   AtlasBuildReport describe() const {
@@ -233,15 +251,27 @@ class Builder {
             fmt::format("subjects {} and {} are the same scan", first->second, entry.name));
       }
     }
+    if (!otherwise_aligned_.empty()) {
+      report.warnings.push_back(
+          fmt::format("these stay as they were prepared, {} --aligned, unless --force is given: {}",
+                      build_.aligned ? "without" : "with", fmt::join(otherwise_aligned_, ", ")));
+    }
+    for (const fs::path& folder : unlisted_folders(paths_, manifest_)) {
+      report.warnings.push_back(fmt::format(
+          "{} is not in the manifest, so it does not vote; add it from its scans, or delete it",
+          folder.string()));
+    }
     return report;
   }
 
   const AtlasBuild& build_;
   const Context& context_;
   PreparedPaths paths_{build_.output};
+  std::size_t at_once_ = 1;
   std::mutex mutex_;  // For what follows, while subjects are being added.
   Manifest manifest_;
   std::set<std::string> added_;
+  std::set<std::string> otherwise_aligned_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "core/execution.h"
 #include "io/output_file.h"
@@ -21,7 +20,24 @@ namespace {
 constexpr std::size_t kMostInTemplate = 24;
 constexpr std::size_t kMostReferences = 3;
 
-using Reader = std::function<Source(std::size_t)>;
+/// The subjects' first contrasts, by their place in the manifest.
+class Reader {
+ public:
+  Reader(const PreparedPaths& paths, const Manifest& manifest)
+      : paths_(paths), manifest_(manifest), first_only_{{manifest.contents.from[0]}} {}
+
+  Source operator()(std::size_t i) const {
+    return read_prepared_source(paths_, first_only_, manifest_.subjects[i].name);
+  }
+  Mask head(std::size_t i) const {
+    return read_prepared_head(paths_, first_only_, manifest_.subjects[i].name);
+  }
+
+ private:
+  const PreparedPaths& paths_;
+  const Manifest& manifest_;
+  AtlasContents first_only_;
+};
 
 /// One subject's part in the template.
 struct Share {
@@ -84,7 +100,7 @@ Template make_template(std::size_t subjects, const Reader& read, const Context& 
   std::vector<double> volumes(subjects);
   parallel_for(members.size(), [&](std::size_t i) {
     members[i] = i * subjects / members.size();
-    volumes[members[i]] = shape_of(read(members[i]).head).volume;
+    volumes[members[i]] = shape_of(read.head(members[i])).volume;
   });
   std::ranges::stable_sort(members, std::greater(), [&](std::size_t i) { return volumes[i]; });
   std::vector<Share> most;
@@ -103,11 +119,7 @@ Template make_template(std::size_t subjects, const Reader& read, const Context& 
 Manifest make_common_space(const std::filesystem::path& folder, Manifest manifest,
                            const Context& context) {
   const PreparedPaths paths{folder, ++manifest.space};
-  AtlasContents first_only = manifest.contents;
-  first_only.from.resize(1);
-  const Reader read = [&](std::size_t i) {
-    return read_prepared_source(paths, first_only, manifest.subjects[i].name);
-  };
+  const Reader read(paths, manifest);
   const Template common = make_template(manifest.subjects.size(), read, context);
 
   OutputFiles outputs(true, {});

@@ -60,8 +60,10 @@ class Study {
         options_(options),
         context_(context),
         counts_(settle_counts(study.counts, static_cast<int>(atlas.size()) - 1)),
-        searches_(study.searches) {
+        searches_(study.searches),
+        fingerprints_(atlas.size()) {
     context_.progress = nullptr;
+    parallel_for(atlas.size(), [&](std::size_t i) { fingerprints_[i] = atlas.fingerprint(i); });
     if (searches_.empty()) {
       const int usual = search_size(options.search, {1, 1, 1})[0];
       searches_ = {usual - 2, usual, usual + 2};
@@ -118,6 +120,11 @@ class Study {
  private:
   void warn(std::string warning) { report_.warnings.push_back(std::move(warning)); }
 
+  void warn_of_no_vote(const std::string& voter, std::size_t left_out, std::string_view cause) {
+    warn(fmt::format("subject {} does not vote for {}: {}", voter, atlas_.files(left_out).name,
+                     cause));
+  }
+
   Placement placement(std::size_t subjects) const {
     return choose_placement(options_, study_.aligned, subjects);
   }
@@ -133,6 +140,20 @@ class Study {
     return options;
   }
 
+  /// The subjects that follow it, but for its own scan under another name.
+  std::vector<std::size_t> others(std::size_t left_out) {
+    std::vector<std::size_t> order;
+    for (std::size_t step = 1; step < atlas_.size(); ++step) {
+      const std::size_t other = (left_out + step) % atlas_.size();
+      if (fingerprints_[other] != fingerprints_[left_out]) {
+        order.push_back(other);
+      } else {
+        warn_of_no_vote(atlas_.files(other).name, left_out, "they are the same scan");
+      }
+    }
+    return order;
+  }
+
   /// As many as the largest count needs, in the order in which they join.
   std::vector<Subject> place_voters(std::size_t left_out, const Target& target) {
     const auto wanted = static_cast<std::size_t>(counts_.back());
@@ -146,9 +167,7 @@ class Study {
                    fmt::format("a count of {} subjects (--counts takes fewer)", wanted));
 
     const Aligner aligner(atlas_, target, placement(wanted).model);
-    std::vector<std::size_t> order;
-    for (std::size_t step = 1; step < atlas_.size(); ++step)
-      order.push_back((left_out + step) % atlas_.size());
+    const std::vector<std::size_t> order = others(left_out);
     std::vector<Subject> voters;
     for (std::size_t next = 0; next < order.size() && voters.size() < wanted;) {
       std::vector<Subject> batch(std::min(wanted - voters.size(), order.size() - next));
@@ -156,11 +175,13 @@ class Study {
         batch[i] = place_subject(atlas_, order[next + i], target, aligner,
                                  placement_at(voters.size() + i), options_, context_);
       });
-      next += batch.size();
-      for (Subject& subject : batch) {
+      const std::size_t first_rank = voters.size();
+      for (std::size_t i = 0; i < batch.size(); ++i, ++next) {
+        // A failure moves the rest up, perhaps into a count that needs more views of them.
+        if (placement_at(voters.size()).views() != placement_at(first_rank + i).views()) break;
+        Subject& subject = batch[i];
         if (const auto& failure = subject.report.failure) {
-          warn(fmt::format("subject {} does not vote for {}: {}", subject.report.name,
-                           atlas_.files(left_out).name, *failure));
+          warn_of_no_vote(subject.report.name, left_out, *failure);
         } else {
           voters.push_back(std::move(subject));
         }
@@ -207,6 +228,7 @@ class Study {
   Context context_;
   std::vector<int> counts_;
   std::vector<Window> searches_;
+  std::vector<std::string> fingerprints_;
   AtlasStudyReport report_;
 };
 

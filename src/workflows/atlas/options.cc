@@ -60,7 +60,8 @@ OptionTable option_table(AtlasBuild& build) {
       synthesis::kind_option("What the volumes to synthesise are", build.kind),
       flag_option("aligned", "Trust the headers to place each subject's scans on each other",
                   build.aligned),
-      flag_option("force", "Replace subjects whose files have changed", build.force),
+      flag_option("force", "Prepare again the subjects that have changed or are damaged",
+                  build.force),
   };
 }
 

@@ -41,7 +41,9 @@ void add_errors_by_tissue(const Volume& result, const Volume& truth, const Mask&
 
 Truth::Truth(const Pair& pair, OutputKind kind, float level)
     : kind_(kind),
-      volume_(resample(pair.output, pair.source.volume.grid, {}, Interpolation::kLinear)),
+      volume_(
+          resample(pair.output, pair.source.volume.grid, {},
+                   kind == OutputKind::kLabels ? Interpolation::kLabel : Interpolation::kLinear)),
       mask_(coverage(pair)),
       in_hounsfield_units_(kind == OutputKind::kCt && in_hounsfield_units(pair.output)) {
   for (std::size_t i = 0; i < mask_.voxels.size(); ++i)

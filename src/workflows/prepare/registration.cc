@@ -200,6 +200,11 @@ Registration RegistrationTarget::refine(const MovingImage& moving, const Affine&
   return search.finished(search.result(search.fit_near(start).map), model);
 }
 
+double RegistrationTarget::resemblance(const MovingImage& moving, const Affine& to_moving) const {
+  const Search search(*fixed_, moving);
+  return search.blank() ? 0 : search.result(to_moving).resemblance;
+}
+
 Volume laid(const Volume& moving, const Grid& onto, const Registration& fit,
             Interpolation interpolation) {
   return fit.warp ? resample(moving, onto, *fit.warp, fit.to_moving, interpolation)

@@ -64,6 +64,9 @@ class RegistrationTarget {
   /// The same without a search, for a scan whose affine map is nearly known.
   Registration refine(const MovingImage& moving, const Affine& start, Model model) const;
 
+  /// Registration::resemblance, of a scan that this map places.
+  double resemblance(const MovingImage& moving, const Affine& to_moving) const;
+
  private:
   std::shared_ptr<const FixedImage> fixed_;
 };

@@ -9,12 +9,31 @@
 #include "core/option_types.h"
 #include "smalti/error.h"
 #include "smalti/volume_file.h"
-#include "workflows/prepare/head_mask.h"
-#include "workflows/synthesis/scan.h"
 
 namespace smalti::synthesis {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+std::vector<SubjectFiles> list_prepared(const std::string& path, const Manifest& manifest) {
+  if (manifest.subjects.empty())
+    throw InputError(path + ": the atlas is empty; run 'smalti atlas build' again");
+  const PreparedPaths paths{path};
+  std::vector<SubjectFiles> subjects;
+  for (const Manifest::Entry& entry : manifest.subjects) {
+    if (paths.is_gone(entry.name)) {
+      throw InputError(
+          fmt::format("{0}: subject {1} is gone; 'smalti atlas build {0} -o {0}' takes "
+                      "it out of the template too",
+                      path, entry.name));
+    }
+    subjects.push_back(prepared_files(paths, manifest.contents, entry.name));
+  }
+  return subjects;
+}
+
+}  // namespace
 
 Option aligned_option(bool& field) {
   return flag_option("aligned", "Trust the headers' alignment, and register nothing", field);
@@ -25,26 +44,10 @@ Atlas::Atlas(const std::string& path, const AtlasRequest& request, bool aligned)
       aligned_(aligned),
       manifest_(read_manifest(path_)),
       contents_(settle_contents(request, manifest_, path_)) {
-  if (!manifest_) {
-    subjects_ = list_atlas(path_, contents_.from, contents_.to);
-    return;
-  }
-  const PreparedPaths paths{path_};
-  for (const Manifest::Entry& entry : manifest_->subjects) {
-    if (!fs::exists(paths.subject(entry.name))) {
-      throw InputError(
-          fmt::format("{0}: subject {1} is gone; 'smalti atlas build {0} -o {0}' takes "
-                      "it out of the template too",
-                      path, entry.name));
-    }
-    SubjectFiles& files = subjects_.emplace_back(entry.name);
-    for (const std::string& name : contents_.from)
-      files.sources.push_back(paths.volume(entry.name, name));
-    files.output = paths.volume(entry.name, contents_.to);
-  }
-  if (subjects_.empty()) {
-    throw InputError(path + ": the atlas is empty; run 'smalti atlas build' again");
-  }
+  subjects_ =
+      manifest_ ? list_prepared(path, *manifest_) : list_atlas(path_, contents_.from, contents_.to);
+  for (const SubjectFiles& subject : subjects_)
+    most_voxels_ = std::max(most_voxels_, subject.voxels());
 }
 
 std::vector<fs::path> Atlas::inputs() const {
@@ -61,24 +64,17 @@ std::vector<fs::path> Atlas::inputs() const {
   return paths;
 }
 
-std::size_t Atlas::most_voxels() const {
-  std::size_t most = 0;
-  for (const SubjectFiles& subject : subjects_) {
-    std::size_t voxels = 0;
-    for (const fs::path& volume : subject.volumes()) voxels += voxel_count(read_grid(volume).size);
-    most = std::max(most, voxels);
-  }
-  return most;
+std::string Atlas::fingerprint(std::size_t subject) const {
+  return manifest_ ? manifest_->subjects[subject].checksums[0]
+                   : checksum(subjects_[subject].sources[0]);
 }
 
 std::optional<std::size_t> Atlas::find(const fs::path& scan) const {
-  const std::string sum = manifest_ ? checksum(scan) : "";
+  const std::string sum = checksum(scan);
   for (std::size_t i = 0; i < size(); ++i) {
     std::error_code not_a_file;
-    if (fs::equivalent(without_series(scan), without_series(subjects_[i].sources[0]), not_a_file) ||
-        (manifest_ && manifest_->subjects[i].checksums[0] == sum)) {
+    if (fingerprint(i) == sum || fs::equivalent(scan, subjects_[i].sources[0], not_a_file))
       return i;
-    }
   }
   return std::nullopt;
 }
@@ -88,7 +84,7 @@ std::shared_ptr<const Pair> Atlas::pair(std::size_t subject) const {
   const SubjectFiles& files = subjects_[subject];
   return std::make_shared<Pair>(
       manifest_
-          ? Pair{read_prepared_source({path_}, contents_, files.name), read_volume(files.output)}
+          ? read_prepared_pair({path_}, contents_, files.name)
           : read_pair(files, contents_.kind, aligned_ ? Pairing::kNever : Pairing::kIfGridsDiffer));
 }
 
@@ -107,32 +103,13 @@ void Atlas::keep_pairs(const Context& context) {
 
 std::optional<Template> Atlas::common_space() const {
   if (!manifest_ || manifest_->space == 0) return std::nullopt;
-  const PreparedPaths paths{path_, manifest_->space};
-  Volume volume = read_volume(paths.template_volume());
-  Mask head = read_mask(paths.template_mask(), volume.grid);
-  return Template{std::move(volume), std::move(head)};
+  return read_template({path_, manifest_->space});
 }
 
 std::optional<Affine> Atlas::from_template(std::size_t subject, bool mirrored) const {
   if (!manifest_) return std::nullopt;
   const Manifest::Entry& entry = manifest_->subjects[subject];
   return mirrored ? entry.mirrored_map : entry.map;
-}
-
-Source read_prepared_source(const PreparedPaths& paths, const AtlasContents& contents,
-                            const std::string& subject) {
-  Volume volume = read_volume(paths.volume(subject, contents.from[0]));
-  Mask head = read_mask(paths.mask(subject), volume.grid);
-  Distribution values(volume, head);
-  const bool is_ct = in_hounsfield_units(volume);
-  Source source{std::move(volume), std::move(head), std::move(values), is_ct};
-  for (const std::string& name : std::span(contents.from).subspan(1)) {
-    const fs::path path = paths.volume(subject, name);
-    if (!same_grid(source.others.emplace_back(read_volume(path)).grid, source.volume.grid)) {
-      throw InputError(path.string() + ": it has been changed since the atlas was built");
-    }
-  }
-  return source;
 }
 
 }  // namespace smalti::synthesis

@@ -3,18 +3,11 @@
 
 #include <memory>
 
-#include "workflows/synthesis/manifest.h"
-#include "workflows/synthesis/pair.h"
+#include "workflows/synthesis/prepared.h"
 
 namespace smalti::synthesis {
 
 Option aligned_option(bool& field);
-
-/// The mean of a prepared atlas's sources, whose world is the common space.
-struct Template {
-  Volume volume;
-  Mask head;
-};
 
 /// Any number of threads may call its const functions at once.
 class Atlas {
@@ -24,14 +17,15 @@ class Atlas {
   Atlas(const std::string& path, const AtlasRequest& request, bool aligned);
 
   const AtlasContents& contents() const { return contents_; }
-  bool prepared() const { return manifest_.has_value(); }
   std::size_t size() const { return subjects_.size(); }
   const SubjectFiles& files(std::size_t subject) const { return subjects_[subject]; }
   /// Every file that no output may replace.
   std::vector<std::filesystem::path> inputs() const;
   /// The most voxels in one subject's volumes together.
-  std::size_t most_voxels() const;
-  /// The subject whose source this scan is, if any.
+  std::size_t most_voxels() const { return most_voxels_; }
+  /// The checksum of the scan that a subject's first source is, or was prepared from.
+  std::string fingerprint(std::size_t subject) const;
+  /// The subject whose source is this scan or a copy of it, if any.
   std::optional<std::size_t> find(const std::filesystem::path& scan) const;
 
   std::shared_ptr<const Pair> pair(std::size_t subject) const;
@@ -48,11 +42,8 @@ class Atlas {
   std::optional<Manifest> manifest_;
   AtlasContents contents_;
   std::vector<SubjectFiles> subjects_;
+  std::size_t most_voxels_ = 0;
   std::vector<std::shared_ptr<const Pair>> kept_;
 };
-
-/// A subject's volumes as `smalti atlas build` left them.
-Source read_prepared_source(const PreparedPaths& paths, const AtlasContents& contents,
-                            const std::string& subject);
 
 }  // namespace smalti::synthesis

@@ -16,20 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In order of name, without what file managers and archivers leave behind.
-std::vector<fs::path> visible_entries(const fs::path& folder) {
-  std::error_code error;
-  fs::directory_iterator entries(folder, error);
-  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
-  std::vector<fs::path> paths;
-  for (const fs::directory_entry& entry : entries) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && name != "__MACOSX" && name != "@eaDir") paths.push_back(entry);
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
 /// A name may end in #CHOICE, for one of several DICOM series.
 fs::path find_volume(const fs::path& folder, const std::string& name, std::string_view option) {
   const std::size_t mark = std::min(name.find('#'), name.size());
@@ -132,6 +118,26 @@ std::vector<fs::path> SubjectFiles::volumes() const {
   std::vector<fs::path> all = sources;
   all.push_back(output);
   return all;
+}
+
+std::size_t SubjectFiles::voxels() const {
+  std::size_t count = 0;
+  for (const fs::path& volume : volumes()) count += voxel_count(read_grid(volume).size);
+  return count;
+}
+
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+  std::error_code error;
+  fs::directory_iterator entries(folder, error);
+  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
+  std::vector<fs::path> paths;
+  for (const fs::directory_entry& entry : entries) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && name != "__MACOSX" && name != "@eaDir" && name != "lost+found")
+      paths.push_back(entry);
+  }
+  std::ranges::sort(paths);
+  return paths;
 }
 
 std::vector<SubjectFiles> list_atlas(const fs::path& path, std::span<const std::string> from,

@@ -15,7 +15,12 @@ struct SubjectFiles {
 
   /// The sources, then the output.
   std::vector<std::filesystem::path> volumes() const;
+  /// Of them all, by their headers.
+  std::size_t voxels() const;
 };
+
+/// In order of name, without what file managers and archivers leave behind.
+std::vector<std::filesystem::path> visible_entries(const std::filesystem::path& folder);
 
 /// In order of name: a subject for each folder that is not hidden, or for each row of a CSV list
 /// with the columns `subject`, `from` and `to`. Throws InputError if there is none, or if one has

@@ -15,6 +15,21 @@ namespace {
 double no_resemblance(std::size_t subjects) { return subjects >= 5 ? 0.15 : 0.0; }
 
 constexpr double kFullCoverage = 0.98;
+/// Against a FLAIR to T1 atlas, FLAIR targets gave up to 0.04 and T1 targets 0.12 or more.
+constexpr double kMostLead = 0.08;
+
+/// How much more the target resembles the subjects' outputs than their sources, on average.
+/// Sequences such as T1 and FLAIR are too alike for any fixed limit to tell apart.
+double lead_of_outputs(std::span<const Subject> subjects) {
+  double sum = 0;
+  int count = 0;
+  for (const Subject& subject : subjects) {
+    if (!subject.output_resemblance) continue;
+    sum += *subject.output_resemblance - subject.report.resemblance;
+    ++count;
+  }
+  return sum / std::max(count, 1);
+}
 
 }  // namespace
 
@@ -64,7 +79,13 @@ std::vector<std::string> check_likeness(const SynthesisFiles& files, const Atlas
   if (plain && !files.accept_unlike) {
     throw InputError(unlike + " --accept-unlike goes ahead all the same.");
   }
-  if (doubtful) warnings.push_back(unlike);
+  if (doubtful) {
+    warnings.push_back(unlike);
+  } else if (lead_of_outputs(subjects) > kMostLead) {
+    warnings.push_back(
+        fmt::format("{} resembles the atlas's '{}' more than its '{}'. Is it the right scan?",
+                    files.target, contents.to, contents.from[0]));
+  }
   return warnings;
 }
 

@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/option_types.h"
 #include "io/output_file.h"
@@ -41,19 +43,27 @@ Manifest parsed(const Json& json) {
   }
   std::optional<OutputKind> kind;
   kind_option("", kind).set(json.at("kind").get<std::string>());
+  constexpr int kMostSpaces = 1'000'000'000;
+  if (const Json& space = json.at("space"); !space.is_number_unsigned() || space > kMostSpaces)
+    throw InputError("'space' is not the number of a folder");
   Manifest manifest{{json.at("from"), json.at("to"), kind.value_or(OutputKind::kCt)},
                     json.at("space"),
                     json.at("stale")};
   const AtlasContents& contents = manifest.contents;
   if (contents.from.empty()) throw InputError("'from' is empty");
-  for (const std::string& name : contents.from) check_name(name);
-  check_name(contents.to);
+  check_names(contents);
   for (const Json& item : json.at("subjects")) {
     manifest.subjects.push_back({item.at("name"), item.at("checksums"), item.at("moved_mm"),
                                  item.at("coverage"), item.at("similarity"),
-                                 read_map(item.at("map")), read_map(item.at("mirrored_map"))});
+                                 read_map(item.at("map")), read_map(item.at("mirrored_map")),
+                                 item.value("aligned", false)});
     check_name(manifest.subjects.back().name);
     if (manifest.subjects.back().checksums.empty()) throw InputError("a subject has no checksum");
+  }
+  std::ranges::sort(manifest.subjects, {}, &Manifest::Entry::name);
+  if (const auto twice = std::ranges::adjacent_find(manifest.subjects, {}, &Manifest::Entry::name);
+      twice != manifest.subjects.end()) {
+    throw InputError(fmt::format("subject {} is listed twice", twice->name));
   }
   return manifest;
 }
@@ -75,6 +85,7 @@ void write_manifest(const fs::path& folder, const Manifest& manifest) {
   for (const Manifest::Entry& entry : manifest.subjects) {
     subjects.push_back({{"name", entry.name},
                         {"checksums", entry.checksums},
+                        {"aligned", entry.aligned},
                         {"moved_mm", entry.moved},
                         {"coverage", entry.coverage},
                         {"similarity", entry.similarity},
@@ -103,6 +114,13 @@ void check_name(const std::string& name) {
         "'{}' cannot name a file: use 1 to {} bytes of UTF-8, with no slash and no dot first", name,
         kLongest));
   }
+}
+
+void check_names(const AtlasContents& contents) {
+  std::set<std::string> names(contents.from.begin(), contents.from.end());
+  names.insert(contents.to);
+  if (names.size() <= contents.from.size()) throw InputError("--from and --to repeat a name");
+  std::ranges::for_each(names, check_name);
 }
 
 std::string checksum(const fs::path& volume) {

@@ -39,6 +39,8 @@ struct Manifest {
     /// From the common space to the subject.
     std::optional<Affine> map;
     std::optional<Affine> mirrored_map;
+    /// Whether it was prepared with --aligned. A manifest may leave this out.
+    bool aligned = false;
   };
 
   AtlasContents contents;
@@ -46,7 +48,7 @@ struct Manifest {
   int space = 0;
   /// Whether the subjects have changed since the common space was made.
   bool stale = false;
-  /// In order of name.
+  /// In order of name, each once.
   std::vector<Entry> subjects;
 };
 
@@ -54,12 +56,18 @@ struct PreparedPaths {
   using Path = std::filesystem::path;
 
   Path manifest() const { return root / "smalti-manifest.json"; }
-  Path subject(const std::string& name) const { return root / "subjects" / name; }
+  Path subjects() const { return root / "subjects"; }
+  Path subject(const std::string& name) const { return subjects() / name; }
   Path volume(const std::string& name, const std::string& volume) const {
     return subject(name) / (volume + ".nii");
   }
   Path mask(const std::string& name) const { return subject(name) / "head-mask.nii.gz"; }
   Path pair_picture(const std::string& name) const { return subject(name) / "alignment.png"; }
+  /// Whether the subject's folder has been deleted. One that cannot be looked at has not.
+  bool is_gone(const std::string& name) const {
+    std::error_code error;
+    return !std::filesystem::exists(subject(name), error) && !error;
+  }
 
   Path common() const { return root / ("space-" + std::to_string(space)); }
   Path template_volume() const { return common() / "template.nii"; }
@@ -79,6 +87,9 @@ void write_manifest(const std::filesystem::path& folder, const Manifest& manifes
 
 /// Throws InputError unless the text can be both a file's name and a string in the manifest.
 void check_name(const std::string& name);
+
+/// The same for each name, and throws InputError if two are the same.
+void check_names(const AtlasContents& contents);
 
 /// The CRC-32 and the length of a volume's files.
 std::string checksum(const std::filesystem::path& volume);

@@ -118,7 +118,7 @@ void ResultFiles::declare_mu_map(OutputKind kind) {
 
 void ResultFiles::check_units(std::span<const Subject> subjects) {
   const auto odd = std::ranges::find_if(subjects, [](const Subject& subject) {
-    return !subject.report.failure && !(subject.background > -1100 && subject.background < -900);
+    return !subject.report.failure && !subject.in_hounsfield_units();
   });
   in_hounsfield_units_ = odd == subjects.end();
   if (in_hounsfield_units_ || files_.mu_map.file.empty()) return;

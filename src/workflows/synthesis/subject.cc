@@ -83,9 +83,18 @@ Subject place_subject(const Atlas& atlas, std::size_t index, const Target& targe
   if (subject.report.failure) return subject;
 
   const Mask head = resample(source.head, pair->output.grid, {});
-  if (options.kind == OutputKind::kMr)
-    subject.output_level = Distribution(pair->output, head).level();
   subject.background = background_of(pair->output, head);
+  if (options.kind == OutputKind::kCt) {
+    const auto is_air = [](float hu) { return hu < -500; };
+    subject.lacks_air = std::ranges::find(head.voxels, 0) != head.voxels.end() &&
+                        std::ranges::none_of(pair->output.voxels, is_air);
+  } else if (options.kind == OutputKind::kMr) {
+    subject.output_level = Distribution(pair->output, head).level();
+    if (constexpr std::size_t kAsked = 3; index < kAsked) {
+      const MovingImage output = target.registration.prepare(pair->output, head);
+      subject.output_resemblance = target.registration.resemblance(output, fit.to_moving);
+    }
+  }
 
   const std::optional<Volume> gaps = find_gaps(*pair, subject.report);
   const auto add_view = [&] {

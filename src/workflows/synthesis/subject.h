@@ -32,6 +32,12 @@ struct Subject {
   bool source_is_ct = false;
   float output_level = 1;
   float background = 0;
+  /// For a CT: whether there is room round the head, and yet no value is near that of air in HU.
+  bool lacks_air = false;
+  /// For an MR output, and the first few subjects: its Registration::resemblance to the target.
+  std::optional<double> output_resemblance;
+
+  bool in_hounsfield_units() const { return background > -1100 && background < -900; }
 };
 
 /// options.kind is set.

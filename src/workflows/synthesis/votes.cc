@@ -1,9 +1,12 @@
 #include "workflows/synthesis/votes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/execution.h"
 #include "core/statistics.h"
+#include "smalti/error.h"
 
 namespace smalti::synthesis {
 
@@ -23,6 +26,15 @@ double placing_memory(const Atlas& atlas, const Target& target, std::size_t view
 }
 
 void level_outputs(std::span<Subject> subjects) {
+  const auto odd = std::ranges::find_if(subjects, &Subject::lacks_air);
+  const auto usual = std::ranges::find_if(subjects, &Subject::in_hounsfield_units);
+  if (odd != subjects.end() && usual != subjects.end()) {
+    throw InputError(
+        fmt::format("the atlas's CTs cannot be averaged: subject {}'s is in Hounsfield units, but "
+                    "the air round "
+                    "subject {} is {:g}. Rescale that CT, or take the subject out",
+                    usual->report.name, odd->report.name, odd->background));
+  }
   std::vector<float> levels;
   for (const Subject& subject : subjects) {
     if (!subject.views.empty()) levels.push_back(subject.output_level);

@@ -15,7 +15,7 @@ double placing_memory(const Atlas& atlas, const Target& target, std::size_t view
                       const Context& context);
 
 /// Brings the outputs of the subjects that vote, of which there is one or more, to the median of
-/// their levels.
+/// their levels. Throws InputError if some CTs are in Hounsfield units and others plainly are not.
 void level_outputs(std::span<Subject> subjects);
 
 /// Up to `views` views of each subject. It refers to the target and the subjects.

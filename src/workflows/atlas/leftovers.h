@@ -1,0 +1,19 @@
+// What lies in a prepared atlas's folder and is no part of the atlas.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "workflows/synthesis/manifest.h"
+
+namespace smalti::synthesis {
+
+/// Removes every common space but that of `paths`, and what a killed build had staged. Anything
+/// else in the folder is the user's.
+void remove_leftovers(const PreparedPaths& paths);
+
+/// The folders among the subjects' that the manifest does not name.
+std::vector<std::filesystem::path> unlisted_folders(const PreparedPaths& paths,
+                                                    const Manifest& manifest);
+
+}  // namespace smalti::synthesis
