@@ -1,6 +1,7 @@
 #include "io/jpeg_huffman.h"
 
 #include <algorithm>
+#include <span>
 
 namespace smalti::jpeg {
 namespace {
@@ -37,28 +38,6 @@ Code HuffmanTable::any_code(std::uint64_t window) const {
     first = 2 * (first + spec_.counts[length]);
   }
   return {};
-}
-
-Scan::Scan(std::span<const std::uint8_t> bytes, std::size_t slack) {
-  constexpr std::uint8_t kMark = 0xff;
-  constexpr std::uint8_t kEndOfImage = 0xd9;
-  constexpr std::size_t kReadAhead = 16;
-  bytes_.reserve(bytes.size() + slack + kReadAhead);
-  const std::uint8_t* const end = bytes.data() + bytes.size();
-  for (const std::uint8_t* at = bytes.data(); at != end;) {
-    const auto* mark = static_cast<const std::uint8_t*>(std::memchr(at, kMark, end - at));
-    if (mark == nullptr || mark + 1 == end) break;
-    const bool stuffed = mark[1] == 0;
-    bytes_.insert(bytes_.end(), at, mark + (stuffed ? 1 : 0));
-    at = mark + 2;
-    if (stuffed) continue;
-    // Marks may be repeated before a marker, as padding.
-    const auto* marker = std::find_if(mark, end, [](std::uint8_t byte) { return byte != kMark; });
-    ends_image_ = marker != end && *marker == kEndOfImage;
-    break;
-  }
-  size_ = bytes_.size();
-  bytes_.resize(size_ + slack + kReadAhead);
 }
 
 }  // namespace smalti::jpeg

@@ -4,11 +4,9 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
-#include <span>
-#include <vector>
+
+#include "io/jpeg_bits.h"
 
 namespace smalti::jpeg {
 
@@ -58,88 +56,31 @@ class HuffmanTable {
 
   /// Nothing for a code that is longer than kLookupBits.
   Code short_code(std::uint64_t window) const { return short_codes_[window >> (64 - kLookupBits)]; }
-  [[gnu::pure]] Code any_code(std::uint64_t window) const;
-
- private:
-  HuffmanSpec spec_;
-  std::array<Code, 1 << kLookupBits> short_codes_{};
-};
-
-/// A scan's bits, without the zeros that are stuffed in among them.
-class Scan {
- public:
-  /// `bytes` start with the scan. A reader may run `slack` bytes past its end before it is checked.
-  Scan(std::span<const std::uint8_t> bytes, std::size_t slack);
-
-  /// Whether the marker that ends the image follows it, and nothing else does first.
-  bool ends_image() const { return ends_image_; }
-
- private:
-  friend class BitReader;
-
-  std::vector<std::uint8_t> bytes_;
-  std::size_t size_ = 0;
-  bool ends_image_ = false;
-};
-
-/// The scan must outlive it.
-class BitReader {
- public:
-  explicit BitReader(const Scan& scan)
-      : next_(scan.bytes_.data()), end_(scan.bytes_.data() + scan.size_) {
-    refill();
-  }
-
-  /// At least its first 24 bits are the scan's, and 56 after refill().
-  std::uint64_t window() const { return window_; }
-
-  void refill() {
-    static_assert(std::endian::native == std::endian::little);
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, next_, sizeof bytes);
-    window_ |= __builtin_bswap64(bytes) >> held_;
-    next_ += (63 - held_) / 8;
-    held_ |= 56;
-  }
-
-  /// Up to 32 bits for each refill().
-  void skip(unsigned bits) {
-    window_ <<= bits;
-    held_ -= bits;
-  }
 
   struct Coded {
     int symbol;
     int number;
   };
 
-  Coded read(const HuffmanTable& table) {
+  /// Requires kLookupBits in the reader's window, and leaves as many.
+  Coded read(BitReader& bits) const {
     // Before the refill, so that neither waits for the other.
-    Code code = table.short_code(window_);
-    refill();
+    Code code = short_code(bits.window());
+    bits.refill();
     if (code.bits == 0) [[unlikely]] {
-      code = table.any_code(window_);
-      if (code.bits == 0) fail();
+      code = any_code(bits.window());
+      if (code.bits == 0) bits.fail();
     }
-    const int number = code.number(window_);
-    skip(code.bits);
+    const int number = code.number(bits.window());
+    bits.skip(code.bits);
     return {code.symbol, number};
   }
 
-  void fail() { failed_ = true; }
-  /// Whether all that has been read was valid, and lay within the scan.
-  bool is_sound() const { return !failed_ && bits_left() >= 0; }
-  /// The same, and no whole byte is left.
-  bool is_finished() const { return is_sound() && bits_left() < 8; }
-
  private:
-  std::ptrdiff_t bits_left() const { return 8 * (end_ - next_) + held_; }
+  [[gnu::pure]] Code any_code(std::uint64_t window) const;
 
-  const std::uint8_t* next_;
-  const std::uint8_t* end_;
-  std::uint64_t window_ = 0;
-  unsigned held_ = 0;
-  bool failed_ = false;
+  HuffmanSpec spec_;
+  std::array<Code, 1 << kLookupBits> short_codes_{};
 };
 
 }  // namespace smalti::jpeg

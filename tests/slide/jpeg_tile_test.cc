@@ -77,7 +77,8 @@ TEST(JpegTile, HasTheLibrarysCoefficients) {
     jpeg_create_decompress(&jpeg);
     jpeg_mem_src(&jpeg, bytes.data(), bytes.size());
     jpeg_read_header(&jpeg, TRUE);
-    const jpeg::Scan scan({jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer}, bytes.size());
+    const jpeg::Scan scan = jpeg::without_stuffed_bytes(
+        {jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer}, bytes.size());
     const jpeg::HuffmanTable dc(jpeg::HuffmanSpec::of(*jpeg.dc_huff_tbl_ptrs[0]));
     const auto ac = AcTable::shared(jpeg::HuffmanSpec::of(*jpeg.ac_huff_tbl_ptrs[0]));
     jvirt_barray_ptr all = jpeg_read_coefficients(&jpeg)[0];
@@ -87,7 +88,7 @@ TEST(JpegTile, HasTheLibrarysCoefficients) {
       JBLOCKROW row =
           *jpeg.mem->access_virt_barray(reinterpret_cast<j_common_ptr>(&jpeg), all, y, 1, FALSE);
       for (JDIMENSION x = 0; x < jpeg.comp_info[0].width_in_blocks; ++x) {
-        last += reader.read(dc).number;
+        last += dc.read(reader).number;
         std::array<std::int16_t, 64> block{static_cast<std::int16_t>(last)};
         ac->read(reader, block.data());
         EXPECT_EQ(block, std::to_array(row[x])) << seed;

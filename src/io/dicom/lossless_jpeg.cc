@@ -22,7 +22,7 @@ template <int kPredictor>
 void decode_row(jpeg::BitReader& bits, const jpeg::HuffmanTable& table, int start,
                 const std::uint16_t* above, std::span<std::uint16_t> row) {
   const auto next = [&](int prediction) {
-    const auto [symbol, difference] = bits.read(table);
+    const auto [symbol, difference] = table.read(bits);
     // Symbol 16 has no number, and stands for 32768.
     return static_cast<std::uint16_t>(prediction + difference + (symbol >> 4 << 15));
   };
@@ -39,8 +39,8 @@ bool decode_lossless_scan(const LosslessCoding& coding, Bytes bytes, FrameView t
                                        decode_row<5>, decode_row<6>, decode_row<7>};
   const std::size_t width = to.width;
   constexpr std::size_t kMostBytesInSample = 4;
-  const jpeg::Scan scan(bytes, kMostBytesInSample * width);
-  if (!scan.ends_image()) return false;
+  const jpeg::Scan scan = jpeg::without_stuffed_bytes(bytes, kMostBytesInSample * width);
+  if (!scan.ends_image) return false;
   const jpeg::HuffmanTable table(coding.table);
   jpeg::BitReader reader(scan);
   // The first row has only what lies to the left to go by, and the first column what lies above.

@@ -8,5 +8,5 @@ smalti_library(slide_io
           layer.cc plain_slide.cc slide.cc tiff_description.cc tiff_file.cc tiff_level.cc
           tiff_slide.cc vendor_slide.cc window_reader.cc
   PUBLIC smalti_core
-  PRIVATE smalti_dicom smalti_jpeg2000 smalti_jpeg_huffman smalti_photo_io EXPAT::EXPAT JPEG::JPEG
+  PRIVATE smalti_dicom smalti_jpeg2000 smalti_jpeg_scan smalti_photo_io EXPAT::EXPAT JPEG::JPEG
           PkgConfig::openslide TIFF::TIFF)

@@ -73,7 +73,7 @@ void AcTable::read(jpeg::BitReader& bits, std::int16_t* block) const {
       if (pair.ends_block) break;
       continue;
     }
-    const auto [symbol, number] = bits.read(codes_);
+    const auto [symbol, number] = codes_.read(bits);
     if (is_end(symbol)) break;
     at += step_of(symbol);
     if (at > kLast) {

@@ -36,7 +36,8 @@ class QuickScan {
 
   /// Requires a decoder that has started, and has read no row.
   explicit QuickScan(const jpeg_decompress_struct& jpeg)
-      : scan_({jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer}, AcTable::kMostBytesInBlock),
+      : scan_(jpeg::without_stuffed_bytes({jpeg.src->next_input_byte, jpeg.src->bytes_in_buffer},
+                                          AcTable::kMostBytesInBlock)),
         reader_(scan_) {
     components_.reserve(jpeg.comps_in_scan);
     for (const jpeg_component_info* info : std::span(jpeg.cur_comp_info, jpeg.comps_in_scan)) {
@@ -51,14 +52,14 @@ class QuickScan {
     for (int i = 0; i < jpeg.blocks_in_MCU; ++i) {
       if (!reader_.is_sound()) return false;
       Component& component = components_[jpeg.MCU_membership[i]];
-      component.last_dc = static_cast<JCOEF>(component.last_dc + reader_.read(component.dc).number);
+      component.last_dc = static_cast<JCOEF>(component.last_dc + component.dc.read(reader_).number);
       (*blocks[i])[0] = component.last_dc;
       component.ac->read(reader_, *blocks[i]);
     }
     return true;
   }
 
-  bool was_flawless() const { return scan_.ends_image() && reader_.is_finished(); }
+  bool was_flawless() const { return scan_.ends_image && reader_.is_finished(); }
 
  private:
   struct Component {
