@@ -38,9 +38,10 @@ function(sources folder)
   target_sources(fuzz PRIVATE ${ARGN})
 endfunction()
 sources(core file_option geometry image_checks option_types shared_library white_level)
-sources(io csv_table file_writer jpeg_bits jpeg_huffman number_pattern source_file text_file work_files)
-sources(io/dicom choice codecs data_set fragments geometry image jpeg_ls lossless_jpeg pixels reader series
-                 stacks)
+sources(io csv_table file_writer jpeg_bits jpeg_huffman number_pattern source_file text_file
+           work_files)
+sources(io/dicom choice codecs data_set fragments geometry image jpeg_ls lossless_jpeg pixels
+                 reader series stacks)
 sources(io/nuclei csv_reader region region_file)
 sources(io/photo formats jpeg_check pfm)
 sources(io/slide coded_level dicom_header dicom_slide jpeg2000_tile jpeg_blocks jpeg_tile slide
