@@ -21,15 +21,13 @@ LEVELS = {
 }
 # The part that implements a public header, by the first pattern that its stem matches.
 PUBLIC_HEADERS = {
-    "context|error|image|options|volume": "core",
+    "context|error|image|nucleus|options|volume": "core",
     "devices": "gpu",
     ".*_file": "io",
     ".*_files|atlas|nuclei_results|nuclei_statistics": "workflows",
     "superpixels": "methods/saliency",
     "([a-z]+).*": r"methods/\1",
 }
-# For the plain structs Nucleus and PixelSize, which these files hold.
-ALLOWED = {("src/io/nuclei", "smalti/nuclei.h"), ("src/io/slide", "smalti/nuclei.h")}
 METHOD_LIBRARIES = ("fmt/", "hwy/", "tbb/")
 STANDARD_FILE_HEADERS = ("cstdio", "filesystem", "fstream", "iostream")
 
@@ -63,7 +61,7 @@ def may_include(source, header):
         other = part_of(target)
         own, theirs = (LEVELS.get(name.split("/")[0]) for name in (part, other))
         lower = theirs is not None and theirs < own
-        return other == part or lower or (str(source.parent), header) in ALLOWED
+        return other == part or lower
     if not part.startswith("methods/"):
         return True
     if standard:
@@ -92,6 +90,7 @@ def test_includes_point_one_way():
         ("src/gpu/a.cc", "io/output_file.h"),
         ("src/io/a.cc", "smalti/atlas.h"),
         ("src/io/a.cc", "smalti/saliency.h"),
+        ("src/io/nuclei/a.cc", "smalti/nuclei.h"),
         ("src/methods/depth/a.cc", "methods/bilateral/direct.h"),
         ("src/methods/depth/a.cc", "../bilateral/direct.h"),
         ("src/methods/depth/a.cc", "smalti/superpixels.h"),

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "smalti/nuclei.h"
+#include "smalti/nucleus.h"
 
 namespace smalti {
 

@@ -7,6 +7,7 @@
 
 #include "io/nuclei/database.h"
 #include "io/nuclei/source.h"
+#include "smalti/image.h"
 
 namespace smalti {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "smalti/nuclei.h"
+#include "smalti/nucleus.h"
 
 namespace smalti {
 

@@ -9,7 +9,7 @@
 
 #include "io/nuclei/source.h"
 #include "io/packet.h"
-#include "smalti/nuclei.h"
+#include "smalti/nucleus.h"
 
 namespace smalti {
 

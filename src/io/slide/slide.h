@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "smalti/image.h"
-#include "smalti/nuclei.h"
+#include "smalti/nucleus.h"
 
 namespace smalti::slide {
 

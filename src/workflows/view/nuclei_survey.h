@@ -10,6 +10,7 @@
 
 #include "core/execution.h"
 #include "io/nuclei/fields.h"
+#include "smalti/image.h"
 #include "smalti/context.h"
 
 namespace smalti::view {
