@@ -49,6 +49,8 @@ struct NucleiResult {
   std::vector<Nucleus> nuclei;
   NucleiSummary summary;
   std::string device;  ///< Where births were found: "cpu", or such as "cuda:0 (its name)".
+  /// Reasons to doubt the result, such as a picture that is grey or underexposed.
+  std::vector<std::string> warnings;
 };
 
 /// What is transparent counts as bare glass. Throws InputError for bad options, an empty picture,

@@ -1,2 +1,3 @@
-smalti_test(core SOURCES execution_test.cc geometry_test.cc options_test.cc white_level_test.cc
+smalti_test(core
+  SOURCES execution_test.cc geometry_test.cc options_test.cc pipeline_test.cc white_level_test.cc
   LINK smalti_core)

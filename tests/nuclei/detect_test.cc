@@ -190,7 +190,9 @@ TEST_P(BothModels, UnderexposureChangesLittle) {
     EXPECT_NEAR(mean_of(nuclei, &Nucleus::area) / mean_of(clean, &Nucleus::area), 1, 0.04);
     EXPECT_NEAR(mean_of(nuclei, &Nucleus::haematoxylin), mean_of(clean, &Nucleus::haematoxylin),
                 0.03);
-    EXPECT_EQ(detect(dim, {0.5}, 96), nuclei);
+    const NucleiResult tiled = detect_nuclei(dim, {0.5}, {.preset = GetParam(), .tile_size = 96});
+    EXPECT_EQ(tiled.nuclei, nuclei);
+    EXPECT_THAT(tiled.warnings, testing::ElementsAre(testing::HasSubstr("underexposed")));
   }
 }
 

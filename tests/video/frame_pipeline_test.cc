@@ -21,7 +21,7 @@ void check_order_and_frames() {
     std::atomic<int> under_way = 0;
     int most_under_way = 0;
     std::vector<int> processed, written;
-    const FrameSteps<int> steps{
+    const PipelineSteps<int> steps{
         .read =
             [&](int& frame) {
               most_under_way = std::max(most_under_way, ++under_way);
@@ -59,7 +59,7 @@ TEST(FramePipeline, KeepsTheOrderAndFewFrames) {
 
 TEST(FramePipeline, AFailureOrACancelStopsAnEndlessVideo) {
   int frames = 0;
-  FrameSteps<int> steps{.read = [](int&) { return true; }};
+  PipelineSteps<int> steps{.read = [](int&) { return true; }};
   steps.write = [&](int&) {
     if (++frames == 20) throw InputError("bad frame");
   };

@@ -1,27 +1,15 @@
 // Reading, processing and writing frames at once, in bounded memory.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "smalti/context.h"
+#include "core/execution.h"
+#include "core/pipeline.h"
 
 namespace smalti {
-
-/// The steps that each frame goes through, in this order. All but `read` may be left empty. A Slot
-/// holds one frame's buffers; there are a few, and they are used again and again.
-template <class Slot>
-struct FrameSteps {
-  std::function<bool(Slot&)> read;     ///< One frame at a time, in order; false after the last.
-  std::function<void(Slot&)> prepare;  ///< Several frames at once.
-  std::function<void(Slot&)> process;  ///< One frame at a time, in order.
-  std::function<void(Slot&)> finish;   ///< Several frames at once.
-  std::function<void(Slot&)> write;    ///< One frame at a time, in order.
-};
 
 struct FrameProgress {
   std::string stage;
@@ -34,27 +22,29 @@ inline Context without_progress(Context context) {
   return context;
 }
 
-namespace frame_pipeline {
-std::size_t slot_count(const Context& context);
-std::int64_t run(const FrameSteps<const std::size_t>& steps, const FrameProgress& progress,
-                 const Context& context);
-}  // namespace frame_pipeline
-
-/// Returns the number of frames. Steps may call parallel_for, which shares the context's threads.
-/// If a step throws or the job is cancelled, the others stop and the exception is rethrown.
+/// run_pipeline() as a job that can be cancelled. Returns the number of frames.
 template <class Slot>
-std::int64_t run_frames(const FrameSteps<Slot>& steps, const FrameProgress& progress,
+std::int64_t run_frames(const PipelineSteps<Slot>& steps, const FrameProgress& progress,
                         const Context& context) {
-  std::vector<Slot> slots(frame_pipeline::slot_count(context));
-  const auto by_index = [&]<class R>(const std::function<R(Slot&)>& step) {
-    std::function<R(const std::size_t&)> indexed;
-    if (step) indexed = [&](std::size_t slot) { return step(slots[slot]); };
-    return indexed;
+  constexpr int kMostSlots = 8;
+  const std::int64_t expected = progress.expected_frames.value_or(0);
+  std::optional<Progress> shown;
+  if (expected > 0) shown.emplace(context, progress.stage, expected);
+
+  std::int64_t done = 0;
+  PipelineSteps<Slot> watched = steps;
+  watched.read = [&](Slot& slot) {
+    throw_if_cancelled(context);
+    return steps.read(slot);
   };
-  return frame_pipeline::run(
-      {by_index(steps.read), by_index(steps.prepare), by_index(steps.process),
-       by_index(steps.finish), by_index(steps.write)},
-      progress, context);
+  watched.write = [&](Slot& slot) {
+    if (steps.write) steps.write(slot);
+    if (++done <= expected) shown->advance();
+  };
+  const int threads = thread_count(context);
+  run_job(context,
+          [&] { run_pipeline(watched, threads == 1 ? 1 : std::min(threads + 2, kMostSlots)); });
+  return done;
 }
 
 }  // namespace smalti

@@ -11,6 +11,9 @@
 
 namespace smalti::nuclei {
 
+/// How far threads may run ahead of the competition, in tiles a thread.
+constexpr std::size_t kTilesAhead = 16;
+
 /// One Wavefront over the whole slide. It holds a row of tiles' candidates and a few rows of blocks
 /// above them. Calls come one at a time, and use parallel_for.
 class Competition {

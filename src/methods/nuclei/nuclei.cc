@@ -7,6 +7,7 @@
 #include "core/execution.h"
 #include "core/image_checks.h"
 #include "core/option_types.h"
+#include "core/pipeline.h"
 #include "methods/nuclei/competition.h"
 #include "methods/nuclei/detector.h"
 #include "methods/nuclei/exposure.h"
@@ -46,7 +47,9 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
                            const Context& context) {
   require_image(picture, 4, "the picture");
   const nuclei::Frame frame(picture.width, picture.height, pixel);
-  nuclei::Lighting(picture).require_brightfield("the picture", pixel.x);
+  const nuclei::Lighting lighting(picture);
+  lighting.require_brightfield("the picture", pixel.x);
+  const double gain = nuclei::gain_of(picture);
   const nuclei::Level level{picture.width, picture.height};
   NucleiResult result;
   run_job(context, [&] {
@@ -54,7 +57,7 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
     NucleiOptions tiled = options;
     tiled.tile_size = options.tile_size.value_or(tile_size_for(frame, threads));
     nuclei::Detector detector(frame, tiled, context);
-    detector.set_gain(nuclei::gain_of(picture));
+    detector.set_gain(gain);
     result.device = detector.device();
     nuclei::Competition competition(detector, [&](std::span<const Nucleus> found) {
       result.nuclei.insert(result.nuclei.end(), found.begin(), found.end());
@@ -62,17 +65,19 @@ NucleiResult detect_nuclei(PictureView picture, PixelSize pixel, const NucleiOpt
 
     const std::size_t tiles = detector.grid().size();
     Progress progress(context, "nuclei", tiles);
-    for (std::size_t first = 0; first < tiles;) {
-      std::vector<std::vector<nuclei::Candidate>> batch(std::min(32 * threads, tiles - first));
-      parallel_for(batch.size(), [&](std::size_t i) {
-        const PictureView pixels = picture.crop(detector.source(first + i, level));
-        batch[i] = detector.candidates(first + i, level, pixels);
-        progress.advance();
-      });
-      for (auto& candidates : batch) competition.add(first++, std::move(candidates));
-    }
+    parallel_for_in_order(
+        tiles, nuclei::kTilesAhead * threads,
+        [&](std::size_t tile) {
+          throw_if_cancelled(context);
+          return detector.candidates(tile, level, picture.crop(detector.source(tile, level)));
+        },
+        [&](std::size_t tile, std::vector<nuclei::Candidate> candidates) {
+          competition.add(tile, std::move(candidates));
+          progress.advance();
+        });
     result.summary = competition.finish();
   });
+  if (lighting.has_contrast()) result.warnings = lighting.warnings(result.summary.nuclei, gain);
   return result;
 }
 

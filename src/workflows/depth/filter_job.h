@@ -38,7 +38,7 @@ struct FilterJob {
   void run(const FilterFiles& files, FilterReport& report, const Context& context) const {
     Lockstep inputs({&input, guide}, context);
     FrameOutput output(files, input, inputs.files(), output_format, context);
-    const FrameSteps<Slot> steps{
+    const PipelineSteps<Slot> steps{
         .read =
             [&](Slot& slot) { return inputs.next(slot.frames) && output.claim(slot.frames[0]); },
         .prepare = load,

@@ -3,5 +3,5 @@ smalti_library(nuclei_files
           plan.cc sample_lighting.cc shared_search.cc slide_folder.cc slide_job.cc tile_search.cc
           tile_store.cc tissue.cc worker.cc
   PUBLIC smalti_cluster smalti_nuclei smalti_nuclei_results
-  PRIVATE smalti_dicom smalti_gpu smalti_photo_io smalti_slide_io TBB::tbb)
+  PRIVATE smalti_dicom smalti_gpu smalti_photo_io smalti_slide_io)
 target_compile_definitions(smalti_nuclei_files PRIVATE SMALTI_VERSION="${PROJECT_VERSION}")

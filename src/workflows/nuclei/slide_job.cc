@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +9,7 @@
 #include <utility>
 
 #include "core/execution.h"
-#include "core/fork.h"
+#include "core/pipeline.h"
 #include "methods/nuclei/competition.h"
 #include "smalti/error.h"
 #include "workflows/cluster/agreement.h"
@@ -25,9 +23,6 @@ namespace smalti::nuclei {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// How far threads may run ahead of the competition, in tiles a thread.
-constexpr std::size_t kTilesAhead = 16;
 
 PixelSize pixel_size_of(const slide::Slide& slide, std::optional<double> given) {
   if (given) return {*given};
@@ -63,43 +58,6 @@ NucleiSource source_of(const slide::Slide& slide, const Detector& detector) {
   return source;
 }
 
-/// Calls make(tile) on any thread, and take(tile, result) for one tile after another.
-void in_order(std::span<const std::size_t> tiles, int threads,
-              const std::function<TileResult(std::size_t)>& make,
-              const std::function<void(std::size_t, TileResult)>& take) {
-  if (!may_use(Runtime::kTbb)) {
-    while (!tiles.empty()) {
-      std::vector<TileResult> made(std::min(tiles.size(), kTilesAhead * threads));
-      parallel_for(made.size(), [&](std::size_t i) { made[i] = make(tiles[i]); });
-      for (std::size_t i = 0; i < made.size(); ++i) take(tiles[i], std::move(made[i]));
-      tiles = tiles.subspan(made.size());
-    }
-    return;
-  }
-  using Made = std::pair<std::size_t, TileResult>;
-  auto next = tiles.begin();
-  const auto first = [&](tbb::flow_control& flow) -> std::size_t {
-    if (next != tiles.end()) return *next++;
-    flow.stop();
-    return 0;
-  };
-  // Its own group, so that a failure elsewhere cannot cut it short without a word.
-  tbb::task_group_context group(tbb::task_group_context::isolated);
-  // The caller may hold a GPU, so while it waits it must not take up a task that wants that GPU.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_pipeline(
-        kTilesAhead * threads,
-        tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
-            tbb::make_filter<std::size_t, Made>(
-                tbb::filter_mode::parallel,
-                [&](std::size_t tile) { return Made(tile, make(tile)); }) &
-            tbb::make_filter<Made, void>(
-                tbb::filter_mode::serial_in_order,
-                [&](Made made) { take(made.first, std::move(made.second)); }),
-        group);
-  });
-}
-
 /// Takes each tile from the store, if there is one and it has it, or else from the slide.
 Found search_alone(const Search& search) {
   std::vector<std::size_t> fresh = search.tiles;
@@ -113,9 +71,10 @@ Found search_alone(const Search& search) {
   Progress progress(search.context, "nuclei", search.tiles.size());
   Found found;
   const int threads = thread_count(search.context);
-  in_order(
-      search.tiles, threads,
-      [&](std::size_t tile) {
+  parallel_for_in_order(
+      search.tiles.size(), kTilesAhead * threads,
+      [&](std::size_t i) {
+        const std::size_t tile = search.tiles[i];
         throw_if_cancelled(search.context);
         if (search.is_kept(tile)) return decode(search.store->load(tile));
         const Stopwatch stopwatch;
@@ -125,9 +84,9 @@ Found search_alone(const Search& search) {
         }
         return result;
       },
-      [&](std::size_t tile, TileResult result) {
+      [&](std::size_t i, TileResult result) {
         found.area += result.area;
-        competition.add(tile, std::move(result.candidates));
+        competition.add(search.tiles[i], std::move(result.candidates));
         progress.advance();
       });
   found.summary = competition.finish();

@@ -4,12 +4,13 @@
 #include <set>
 
 #include "core/execution.h"
+#include "core/pipeline.h"
+#include "workflows/saliency/memory_gate.h"
 #include "io/photo/photo_folder.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 #include "smalti/saliency_files.h"
 #include "workflows/saliency/map_file.h"
-#include "workflows/saliency/memory_gate.h"
 
 namespace smalti {
 namespace {
@@ -88,22 +89,22 @@ std::vector<Pair> find_pairs(const fs::path& result, const fs::path& truth,
 void score_pairs(std::span<const Pair> pairs, const Context& context, SaliencyScoreReport& report) {
   Progress progress(context, "scoring", pairs.size());
   MemoryGate gate;
-  for (std::size_t first = 0; first < pairs.size(); first += kPairsAtOnce) {
-    std::vector<Outcome> outcomes(std::min(kPairsAtOnce, pairs.size() - first));
-    parallel_for(outcomes.size(), [&](std::size_t i) {
-      try {
-        outcomes[i] = score_pair(pairs[first + i], gate);
-      } catch (const InputError& error) {
-        outcomes[i].failure = error.what();
-      }
-      progress.advance();
-    });
-    for (const Outcome& outcome : outcomes) {
-      report.scores.add(outcome.scores);
-      if (outcome.resized) ++report.resized;
-      if (!outcome.failure.empty()) report.failures.push_back(outcome.failure);
-    }
-  }
+  parallel_for_in_order(
+      pairs.size(), kPairsAtOnce,
+      [&](std::size_t i) {
+        throw_if_cancelled(context);
+        try {
+          return score_pair(pairs[i], gate);
+        } catch (const InputError& error) {
+          return Outcome{.failure = error.what()};
+        }
+      },
+      [&](std::size_t, const Outcome& outcome) {
+        report.scores.add(outcome.scores);
+        if (outcome.resized) ++report.resized;
+        if (!outcome.failure.empty()) report.failures.push_back(outcome.failure);
+        progress.advance();
+      });
 }
 
 }  // namespace

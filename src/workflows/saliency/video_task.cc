@@ -60,11 +60,10 @@ Done run_video_task(const Task& task, const Job& job, const Context& context) {
   Done done{{task.input, task.outputs, format.width, format.height}};
   const bool writes = std::ranges::any_of(writers, &std::optional<ResultFrames>::has_value);
   const bool reported = !writes || job.files.per_frame || job.files.aspect || job.files.energy;
-  Context silent = context;
-  silent.progress = nullptr;
+  const Context silent = without_progress(context);
   VideoSaliency method(job.options);
   std::int64_t frames = 0;
-  FrameSteps<Slot> steps;
+  PipelineSteps<Slot> steps;
   steps.read = [&](Slot& slot) {
     std::optional<VideoFrame> frame = reader.read();
     if (!frame) return false;
