@@ -6,8 +6,9 @@
 
 namespace smalti {
 
-SharedLibrary::SharedLibrary(const std::string& file) : handle_(dlopen(file.c_str(), RTLD_NOW)) {
-  if (handle_ == nullptr) throw Error(dlerror());
+SharedLibrary::SharedLibrary(const std::string& file, const std::string& package)
+    : handle_(dlopen(file.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) throw Error(dlerror() + ("; Debian has it in the package " + package));
 }
 
 void* SharedLibrary::symbol(const char* name) const {

@@ -8,7 +8,8 @@ namespace smalti {
 /// Stays loaded until the process ends. Throws Error if the library or a function is missing.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& file);
+  /// `package` is Debian's, for the message.
+  SharedLibrary(const std::string& file, const std::string& package);
   void* symbol(const char* name) const;
 
  private:

@@ -21,7 +21,8 @@ constexpr const char* kPrelude =
     ;
 
 struct Nvrtc {
-  SharedLibrary library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000)};
+  SharedLibrary library{fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000),
+                        fmt::format("libnvrtc{}", CUDA_VERSION / 1000)};
   SMALTI_IMPORT(nvrtcCompileProgram);
   SMALTI_IMPORT(nvrtcCreateProgram);
   SMALTI_IMPORT(nvrtcDestroyProgram);

@@ -13,7 +13,7 @@ namespace smalti::gpu {
 namespace {
 
 struct Driver {
-  SharedLibrary library{"libcuda.so.1"};
+  SharedLibrary library{"libcuda.so.1", "libcuda1"};
   SMALTI_IMPORT(cuCtxPopCurrent);
   SMALTI_IMPORT(cuCtxPushCurrent);
   SMALTI_IMPORT(cuDeviceGet);

@@ -24,7 +24,7 @@ constexpr const char* kBuildOptions = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 constexpr std::size_t kDriversLocalBytes = 256;
 
 struct Loader {
-  SharedLibrary library{"libOpenCL.so.1"};
+  SharedLibrary library{"libOpenCL.so.1", "ocl-icd-libopencl1"};
   SMALTI_IMPORT(clBuildProgram);
   SMALTI_IMPORT(clCreateBuffer);
   SMALTI_IMPORT(clCreateCommandQueue);

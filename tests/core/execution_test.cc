@@ -7,6 +7,7 @@
 
 #include "core/fork.h"
 #include "core/memory.h"
+#include "core/shared_library.h"
 #include "support/expect.h"
 #include "support/forks.h"
 
@@ -125,6 +126,13 @@ TEST_F(Fork, AChildMakesAValueThatAnotherThreadHadBegun) {
 TEST(Memory, RefusalGivesTheAmountNeeded) {
   EXPECT_NO_THROW(require_memory(1e6, "this job"));
   EXPECT_THAT([] { require_memory(9e15, "this job"); }, Refuses("this job needs 9000000.0 GB"));
+}
+
+TEST(SharedLibrary, AMissingOneNamesItsPackage) {
+  EXPECT_THAT(
+      [] { SharedLibrary("libsmalti-none.so.3", "libsmalti-none3"); },
+      testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr("libsmalti-none.so.3"),
+                                                   testing::HasSubstr("package libsmalti-none3"))));
 }
 
 }  // namespace

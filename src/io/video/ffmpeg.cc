@@ -4,6 +4,10 @@
 
 namespace smalti::video {
 
+SharedLibrary open_library(const std::string& name, int version) {
+  return {name + ".so." + std::to_string(version), name + std::to_string(version)};
+}
+
 const Ffmpeg& ff() {
   static const Ffmpeg loaded = [] {
     Ffmpeg ffmpeg;

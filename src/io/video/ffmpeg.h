@@ -18,8 +18,11 @@ extern "C" {
 
 namespace smalti::video {
 
+/// Of the version whose headers Smalti was built with.
+SharedLibrary open_library(const std::string& name, int version);
+
 struct Avutil {
-  SharedLibrary library{"libavutil.so." AV_STRINGIFY(LIBAVUTIL_VERSION_MAJOR)};
+  SharedLibrary library{open_library("libavutil", LIBAVUTIL_VERSION_MAJOR)};
   SMALTI_IMPORT(av_dict_free);
   SMALTI_IMPORT(av_dict_get);
   SMALTI_IMPORT(av_dict_set);
@@ -37,7 +40,7 @@ struct Avutil {
 };
 
 struct Avcodec {
-  SharedLibrary library{"libavcodec.so." AV_STRINGIFY(LIBAVCODEC_VERSION_MAJOR)};
+  SharedLibrary library{open_library("libavcodec", LIBAVCODEC_VERSION_MAJOR)};
   SMALTI_IMPORT(av_bsf_alloc);
   SMALTI_IMPORT(av_bsf_free);
   SMALTI_IMPORT(av_bsf_get_by_name);
@@ -67,7 +70,7 @@ struct Avcodec {
 };
 
 struct Avformat {
-  SharedLibrary library{"libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)};
+  SharedLibrary library{open_library("libavformat", LIBAVFORMAT_VERSION_MAJOR)};
   SMALTI_IMPORT(av_find_best_stream);
   SMALTI_IMPORT(av_find_input_format);
   SMALTI_IMPORT(av_guess_frame_rate);
@@ -92,7 +95,7 @@ struct Avformat {
 };
 
 struct Swscale {
-  SharedLibrary library{"libswscale.so." AV_STRINGIFY(LIBSWSCALE_VERSION_MAJOR)};
+  SharedLibrary library{open_library("libswscale", LIBSWSCALE_VERSION_MAJOR)};
   SMALTI_IMPORT(sws_freeContext);
   SMALTI_IMPORT(sws_getCoefficients);
   SMALTI_IMPORT(sws_getContext);
