@@ -1,17 +1,18 @@
 #include "command.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
 
+#include "core/memory.h"
 #include "core/option_types.h"
 #include "description.h"
 #include "io/staging_names.h"
@@ -49,8 +50,7 @@ void tune_libraries() {
   // libvips looks here for its plug-ins. None is used, and they are slow to load.
   setenv("VIPSHOME", "/nonexistent", 1);
   // Keeps freed memory for the next photo or frame, which spares a quarter of a batch's time.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  keep_freed_memory(SIZE_MAX);
 }
 
 void add_option(CLI::App& app, const Option& option, bool required) {

@@ -10,7 +10,6 @@
 #include <fstream>
 #include <string>
 
-#include "core/fork.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -45,14 +44,10 @@ void require_memory(double bytes, std::string_view what) {
   }
 }
 
-void keep_freed_memory() {
-  // glibc keeps twice the largest block that it has seen freed (see M_MMAP_THRESHOLD in
-  // mallopt(3)). Unlike mallopt(), this overrides no setting of the program's own.
-  made_once([] {
-    void* volatile block = std::malloc(std::size_t{16} << 20);
-    std::free(block);
-    return true;
-  });
+void keep_freed_memory(std::size_t bytes) {
+  // See M_MMAP_THRESHOLD in mallopt(3). A block of 32 MB or more has no effect.
+  void* volatile block = std::malloc(std::min(bytes / 2, std::size_t{31} << 20));
+  std::free(block);
 }
 
 }  // namespace smalti

@@ -1,6 +1,7 @@
 // Refusing a job that cannot fit, before it starts.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 namespace smalti {
@@ -12,8 +13,9 @@ double memory_limit();
 /// Throws InputError, "<what> needs N GB of memory, ...", if `bytes` is past memory_limit().
 void require_memory(double bytes, std::string_view what);
 
-/// For jobs of about a millisecond, which would otherwise spend a quarter of it on page faults:
-/// lets the allocator keep a few tens of megabytes from one job to the next.
-void keep_freed_memory();
+/// For a series of short jobs that each need about `bytes`, and would otherwise spend a third of
+/// their time on page faults. It makes no setting and overrides none: it frees one untouched block,
+/// after which glibc keeps twice as much for reuse, up to 62 MB.
+void keep_freed_memory(std::size_t bytes);
 
 }  // namespace smalti

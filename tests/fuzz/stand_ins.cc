@@ -14,7 +14,7 @@ void require_memory(double bytes, std::string_view) {
   if (bytes > memory_limit()) throw InputError("it is too large");
 }
 
-void keep_freed_memory() {}
+void keep_freed_memory(std::size_t) {}
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
   for (std::size_t i = 0; i < count; ++i) body(i);

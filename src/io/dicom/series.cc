@@ -140,7 +140,7 @@ Volume Series::read() const {
   const bool even = geometry_.places.empty();
   const std::size_t voxels = voxel_count(stored.size) + (even ? 0 : voxel_count(grid().size));
   require_memory(static_cast<double>(voxels * sizeof(float)), "it");
-  keep_freed_memory();  // Each frame needs the same buffers.
+  keep_freed_memory(32 << 20);  // Each frame needs the same buffers.
   Volume volume = zeroed_volume(stored);
   const std::size_t area = volume.voxels.size() / slices_.size();
 

@@ -186,11 +186,16 @@ class Job {
   bool own_cues_;
 };
 
+/// Roughly, and with room for the caller's copies of the map.
+std::size_t bytes_needed(std::size_t pixels, const Settings& settings) {
+  return 48 * std::min<std::size_t>(pixels, settings.working_pixels) + 8 * pixels;
+}
+
 SaliencyResult find_object(const SaliencyInput& input, const Settings& settings, History* history,
                            const Context& context) {
   require_image(input.picture, 4, "the picture");
   if (input.prior.data != nullptr) require_image(input.prior, 1, "the prior");
-  keep_freed_memory();
+  keep_freed_memory(bytes_needed(input.picture.pixels(), settings));
   SaliencyResult result;
   run_job(context, [&] { result = Job(input, settings, context).run(history); });
   return result;

@@ -24,7 +24,8 @@ Superpixels superpixels(PictureView picture, const SuperpixelOptions& options,
   SuperpixelOptions checked = options;
   validate(option_table(checked));
   require_image(picture, 4, "the picture");
-  keep_freed_memory();
+  constexpr std::size_t kBytesOfPixel = 32;
+  keep_freed_memory(kBytesOfPixel * picture.pixels());
   Superpixels result;
   run_job(context, [&] {
     const SeedGrid grid(picture.width, picture.height, options.count);
