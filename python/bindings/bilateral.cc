@@ -39,11 +39,10 @@ Length length_of(std::size_t pixels, const BilateralOptions& options) {
 void filter(const AnyImage& image, const std::optional<AnyImage>& guide, nb::handle out,
             const Weights<double(int, int)>& spatial, const Weights<double(double)>& range,
             const OptionTexts& texts) {
-  std::atomic<bool> cancel = false;
-  Context context{.cancel = &cancel};
-  BilateralOptions options{.spatial_function = function_of(spatial, spatial_table),
-                           .range_function = function_of(range, range_table)};
-  configure(option_table(options), texts, context);
+  Keywords given = parse<BilateralOptions>(texts);
+  BilateralOptions& options = given.options;
+  options.spatial_function = function_of(spatial, spatial_table);
+  options.range_function = function_of(range, range_table);
   const BilateralGuide guide_view = std::visit(
       [&](const auto& array) {
         return BilateralGuide(view_of(array, guide ? "the guide" : "the image"));
@@ -53,8 +52,10 @@ void filter(const AnyImage& image, const std::optional<AnyImage>& guide, nb::han
       [&](const auto& array) {
         const auto from = view_of(array, "the image");
         const auto to = output_view(out, from);
-        run([&] { joint_bilateral(from, guide_view, to, options, context); }, cancel,
-            length_of(from.pixels(), options));
+        const auto job = [&](const Context& context) {
+          joint_bilateral(from, guide_view, to, options, context);
+        };
+        run(given.context, std::cref(job), length_of(from.pixels(), options));
       },
       image);
 }

@@ -11,15 +11,12 @@
 namespace nb = nanobind;
 
 namespace smalti::python {
-namespace {
 
 OptionTable with_context(OptionTable table, Context& context) {
   for (Option& option : option_table(context)) table.push_back(std::move(option));
   for (Option& option : table) std::ranges::replace(option.name, '-', '_');
   return table;
 }
-
-}  // namespace
 
 void translate_errors() {
   nb::register_exception_translator([](const std::exception_ptr& error, void*) {
@@ -29,11 +26,6 @@ void translate_errors() {
       PyErr_SetString(PyExc_ValueError, bad_input.what());
     }
   });
-}
-
-void configure(OptionTable table, const OptionTexts& options, Context& context) {
-  table = with_context(std::move(table), context);
-  for (const auto& [name, value] : options) set_option(table, name, value);
 }
 
 void run(const std::function<void()>& job, std::atomic<bool>& cancel, Length length) {
@@ -55,13 +47,18 @@ void run(const std::function<void()>& job, std::atomic<bool>& cancel, Length len
   done.get();
 }
 
-void run(OptionTable table, const OptionTexts& options,
-         const std::function<void(const Context&)>& job, Length length) {
+void run(Context context, const std::function<void(const Context&)>& job, Length length) {
   std::atomic<bool> cancel = false;
-  Context context;
   context.cancel = &cancel;
-  configure(std::move(table), options, context);
   run([&] { job(context); }, cancel, length);
+}
+
+void run(OptionTable table, const OptionTexts& texts,
+         const std::function<void(const Context&)>& job) {
+  Context context;
+  table = with_context(std::move(table), context);
+  for (const auto& [name, value] : texts) set_option(table, name, value);
+  run(context, job, Length::kAny);
 }
 
 std::string describe(OptionTable table) {

@@ -52,9 +52,8 @@ class SharedFilter {
 
  private:
   DepthFilter make_filter(const OptionTexts& texts) {
-    DepthOptions options;
-    Context context{.cancel = &cancel_};
-    configure(option_table(options), texts, context);
+    auto [options, context] = parse<DepthOptions>(texts);
+    context.cancel = &cancel_;
     if (options.radius) brief_pixels_ /= 16;
     const nb::gil_scoped_release release;  // Another job may have the GPU.
     return DepthFilter(options, context);

@@ -3,7 +3,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "binding.h"
-#include "core/white_level.h"
+#include "core/eight_bits.h"
+#include "core/execution.h"
 #include "images.h"
 #include "smalti/devices.h"
 
@@ -12,16 +13,20 @@ namespace nb = nanobind;
 namespace smalti::python {
 namespace {
 
-/// Of each channel.
+/// The picture in 8 bits, and the white of its colours. Its samples are finite.
 template <class T>
-std::vector<double> whites_of(const ImageArray<const T>& array) {
+nb::tuple eight_bits_of(const ImageArray<const T>& array) {
   const ImageView<const T> image = view_of(array, "the picture");
   require_channels(image.channels, 4, "the picture");
-  const nb::gil_scoped_release release;
-  const WhiteLevels white = white_levels(image);
-  std::vector<double> whites(image.channels, white.colour);
-  whites.back() = white.alpha;
-  return whites;
+  WhiteLevels white{};
+  Picture picture;
+  {
+    const nb::gil_scoped_release release;
+    white = white_levels(image);
+    // The caller's budget of threads is not known here.
+    run_job({.threads = 1}, [&] { picture = to_eight_bits(image, white); });
+  }
+  return nb::make_tuple(to_array(std::move(picture)), white.colour);
 }
 
 }  // namespace
@@ -38,8 +43,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       devices.emplace_back(id, description, usable);
     return devices;
   });
-  module.def("white_levels", python::whites_of<std::uint16_t>, nb::arg("picture").noconvert());
-  module.def("white_levels", python::whites_of<float>, nb::arg("picture").noconvert());
+  module.def("eight_bits", python::eight_bits_of<std::uint16_t>, nb::arg("picture").noconvert());
+  module.def("eight_bits", python::eight_bits_of<float>, nb::arg("picture").noconvert());
   python::bind_bilateral(module);
   python::bind_depth(module);
   python::bind_saliency(module);

@@ -25,13 +25,15 @@ using Box = std::optional<std::tuple<int, int, int, int>>;
 /// With the default options, a picture of up to this many pixels takes milliseconds.
 constexpr std::size_t kBriefPixels = 2'100'000;
 
-Length length_of(PictureView picture, const OptionTexts& texts) {
+/// `iterates` is whether the caller has chosen how long an iteration goes on.
+Length length_of(PictureView picture, const Context& context, bool iterates = false) {
   // A GPU may have to compile its kernels, or be waited for.
-  const auto device = texts.find("device");
-  const bool brief = picture.pixels() <= kBriefPixels && !texts.contains("iterations") &&
-                     !texts.contains("tolerance") &&
-                     (device == texts.end() || device->second == "cpu");
+  const bool brief = picture.pixels() <= kBriefPixels && !iterates && context.device == "cpu";
   return brief ? Length::kBrief : Length::kAny;
+}
+
+Length length_of(PictureView picture, const Keywords<SaliencyOptions>& given) {
+  return length_of(picture, given.context, given.options.iterations || given.options.tolerance);
 }
 
 Box to_tuple(const std::optional<Rectangle>& box) {
@@ -45,52 +47,47 @@ SaliencyInput input_of(const Bytes& picture, const std::optional<Bytes>& prior, 
 
 nb::object superpixels_of(const Bytes& array, const OptionTexts& texts) {
   const PictureView picture = view_of(array, "the picture");
-  SuperpixelOptions options;
+  const Keywords given = parse<SuperpixelOptions>(texts);
   Superpixels result;
   run(
-      option_table(options), texts,
-      [&](const Context& context) { result = superpixels(picture, options, context); },
-      length_of(picture, texts));
+      given.context,
+      [&](const Context& context) { result = superpixels(picture, given.options, context); },
+      length_of(picture, given.context, texts.contains("iterations")));
   return to_array(std::move(result.labels));
 }
 
 SaliencyResult saliency_of(const Bytes& picture, const std::optional<Bytes>& prior, bool details,
                            const OptionTexts& texts) {
   const SaliencyInput input = input_of(picture, prior, details);
-  SaliencyOptions options;
+  const Keywords given = parse<SaliencyOptions>(texts);
   SaliencyResult result;
   run(
-      option_table(options), texts,
-      [&](const Context& context) { result = saliency(input, options, context); },
-      length_of(input.picture, texts));
+      given.context,
+      [&](const Context& context) { result = saliency(input, given.options, context); },
+      length_of(input.picture, given));
   return result;
 }
 
 /// Threads that share it take turns.
 class Video {
  public:
-  explicit Video(OptionTexts texts) : texts_(std::move(texts)) {
-    SaliencyOptions options;
-    run(
-        option_table(options), texts_, [&](const Context&) { video_.emplace(options); },
-        Length::kBrief);
-  }
+  explicit Video(const OptionTexts& texts)
+      : given_(parse<SaliencyOptions>(texts)), video_(given_.options) {}
 
   SaliencyResult next(const Bytes& picture, const std::optional<Bytes>& prior, bool details) {
     const SaliencyInput input = input_of(picture, prior, details);
-    SaliencyOptions unused;
     SaliencyResult result;
     const auto job = [&](const Context& context) {
       const std::lock_guard lock(turn_);
-      result = video_.value().next(input, context);
+      result = video_.next(input, context);
     };
-    run(option_table(unused), texts_, job, length_of(input.picture, texts_));
+    run(given_.context, job, length_of(input.picture, given_));
     return result;
   }
 
  private:
-  OptionTexts texts_;
-  std::optional<VideoSaliency> video_;
+  Keywords<SaliencyOptions> given_;
+  VideoSaliency video_;
   Turn turn_;
 };
 
@@ -106,10 +103,11 @@ nb::object map_of(const SaliencyResult& result) {
 
 nb::object cut_out_of(const SaliencyResult& result, const Bytes& array, const OptionTexts& texts) {
   const PictureView picture = view_of(array, "the picture");
+  const Context given = parse<SaliencyOptions>(texts).context;
   Picture out;
   run(
-      {}, texts, [&](const Context& context) { out = cut_out(picture, result, context); },
-      length_of(picture, texts));
+      given, [&](const Context& context) { out = cut_out(picture, result, context); },
+      length_of(picture, given));
   return to_array(std::move(out));
 }
 

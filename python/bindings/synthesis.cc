@@ -46,10 +46,12 @@ nb::dict synthesize_arrays(const Array<float>& target, const std::vector<Array<f
   for (const auto& source : sources) input.sources.push_back(view_of(source));
   for (const auto& output : outputs) input.outputs.push_back(view_of(output));
   if (mask) input.mask = view_of(*mask);
-  SynthesisOptions options;
+  const Keywords given = parse<SynthesisOptions>(texts);
   SynthesisResult result;
-  run(option_table(options), texts,
-      [&](const Context& context) { result = synthesize(input, options, context); });
+  run(
+      given.context,
+      [&](const Context& context) { result = synthesize(input, given.options, context); },
+      Length::kAny);
 
   nb::list shares;
   for (auto& probability : result.probabilities)
@@ -68,11 +70,12 @@ nb::dict synthesize_arrays(const Array<float>& target, const std::vector<Array<f
 
 nb::object attenuation_of(const Array<float>& ct, const OptionTexts& texts) {
   const VolumeView view = view_of(ct);
-  AttenuationOptions options;
+  const Keywords given = parse<AttenuationOptions>(texts);
   std::vector<float> map;
-  run(option_table(options), texts, [&](const Context& context) {
-    map = attenuation({view.begin(), view.end()}, options, context);
-  });
+  const auto job = [&](const Context& context) {
+    map = attenuation({view.begin(), view.end()}, given.options, context);
+  };
+  run(given.context, job, Length::kBrief);
   return to_array(map, view.size);
 }
 

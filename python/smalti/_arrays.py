@@ -1,5 +1,6 @@
 """Arrays and keywords, as the extension wants them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,16 +51,16 @@ def as_bytes(image: ArrayLike, name: str) -> NDArray[np.uint8]:
     if array.dtype == np.uint8:
         return array
     least, most = float(array.min()), float(array.max())
-    if not np.isfinite([least, most]).all():
+    if not (math.isfinite(least) and math.isfinite(most)):
         raise ValueError(f"{name} holds NaN or infinity")
-    samples = as_samples(array.astype(np.float32) if array.dtype.kind == "b" else array, name)
-    whites = np.array(_core.white_levels(samples), np.float32)
+    samples = array.astype(np.float32, "C") if array.dtype.kind == "b" else array
+    if samples.dtype not in _SAMPLE_TYPES:
+        samples = _converted(samples, least, most, name)
+    levels, white = _core.eight_bits(samples)
     # Resampling overshoots a little.
-    if least < -whites[0] / 4:
+    if least < -white / 4:
         raise ValueError(f"{name} runs from {least:g} to {most:g}, not from 0 to 1 or to 255")
-    scaled = samples * (255 / whites)
-    levels: NDArray[np.uint8] = np.rint(scaled, out=scaled).clip(0, 255).astype(np.uint8)
-    return levels
+    return levels.reshape(array.shape)
 
 
 def as_samples(image: ArrayLike, name: str) -> NDArray[Any]:
@@ -67,9 +68,16 @@ def as_samples(image: ArrayLike, name: str) -> NDArray[Any]:
     array = as_image(image, name)
     if array.dtype in _SAMPLE_TYPES:
         return array
+    least, most = float(array.min()), float(array.max())
+    if not (math.isfinite(least) and math.isfinite(most)):
+        finite = array[np.isfinite(array)]
+        least, most = float(finite.min(initial=0)), float(finite.max(initial=0))
+    return _converted(array, least, most, name)
+
+
+def _converted(array: NDArray[Any], least: float, most: float, name: str) -> NDArray[Any]:
+    """In uint16 or float32. Its finite values run from `least` to `most`."""
     whole = array.dtype.kind != "f"
-    finite = array if whole else array[np.isfinite(array)]
-    least, most = float(finite.min(initial=0)), float(finite.max(initial=0))
     if max(-least, most) > (2**24 if whole else float(np.finfo(np.float32).max)):
         raise ValueError(f"{name} reaches {max(least, most, key=abs):g}, too far for float32")
     return array.astype(np.uint16 if whole and least >= 0 and most <= 65535 else np.float32, "C")

@@ -14,7 +14,7 @@ synthesis_options: str
 _Bytes = NDArray[np.uint8]
 _Box = tuple[int, int, int, int]
 
-def white_levels(picture: NDArray[Any]) -> list[float]: ...
+def eight_bits(picture: NDArray[Any]) -> tuple[_Bytes, float]: ...
 def bilateral(
     image: NDArray[Any],
     guide: NDArray[Any] | None,

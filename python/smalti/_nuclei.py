@@ -48,9 +48,9 @@ def _detect(rgb: ArrayLike, mpp: float | tuple[float, float], options: NucleiOpt
     sizes = np.asarray(mpp)
     if sizes.dtype.kind not in "iuf" or sizes.shape not in ((), (2,)):
         raise ValueError(f"mpp must be a pixel's size in micrometres, or (x, y), not {mpp!r}")
-    mpp_x, mpp_y = np.broadcast_to(sizes, 2)
+    mpp_x, mpp_y = float(sizes.flat[0]), float(sizes.flat[-1])
     records, births, iterations, last_change, device, doubts = _core.detect_nuclei(
-        as_bytes(rgb, "the picture"), float(mpp_x), float(mpp_y), option_texts(options)
+        as_bytes(rgb, "the picture"), mpp_x, mpp_y, option_texts(options)
     )
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=3)

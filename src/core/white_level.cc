@@ -1,6 +1,9 @@
 #include "core/white_level.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cfloat>
 #include <cmath>
 #include <iterator>
 #include <type_traits>
@@ -34,14 +37,21 @@ void WhiteMeter::add(ImageView<const T> image, int first, int count) {
       });
     } else {
       has_floats_ = true;
-      for_each_sample(image, y, first, count, [&](T sample) {
-        if (!std::isfinite(sample)) return;
-        greatest = std::max(greatest, sample);
-        for (std::size_t i = 0; i < std::size(kBounds); ++i) beyond_[i] += sample > kBounds[i];
+      std::int32_t greatest_bits = 0;
+      std::array<int, std::size(kBounds)> beyond{};
+      int fractions = 0;
+      for_each_sample(image, y, first, count, [&](T given) {
+        const float sample = std::abs(given) <= FLT_MAX ? given : 0;
+        // Positive floats are in the order of their bits, whose greatest vectorises.
+        greatest_bits = std::max(greatest_bits, std::bit_cast<std::int32_t>(sample));
+        for (std::size_t i = 0; i < beyond.size(); ++i) beyond[i] += sample > kBounds[i];
         const auto whole = static_cast<int>(std::clamp(sample, 0.0F, 65535.0F));
-        has_fractions_ |= static_cast<float>(whole) != sample;
+        fractions += static_cast<float>(whole) != sample;
         uneven |= (whole ^ whole >> 8) & 0xFF;
       });
+      greatest = std::bit_cast<float>(greatest_bits);
+      for (std::size_t i = 0; i < beyond.size(); ++i) beyond_[i] += beyond[i];
+      has_fractions_ |= fractions > 0;
     }
     greatest_ = std::max<float>(greatest_, greatest);
     has_uneven_bytes_ |= uneven != 0;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/eight_bits.h"
+
 namespace smalti {
 namespace {
 
@@ -49,6 +51,13 @@ TEST(WhiteLevel, OfTheColoursIgnoresAlpha) {
   EXPECT_EQ(whites<Short>({60000, 900}, 2), std::pair(65535.0, 65535.0));
   EXPECT_EQ(whites<float>({0.5F, 255}, 2), std::pair(1.0, 255.0));
   EXPECT_EQ(whites<float>({200, 0.5F}, 2), std::pair(255.0, 1.0));
+}
+
+TEST(EightBits, StretchesColourAndAlphaEachToItsWhiteAndClips) {
+  const std::vector<float> pixels{-3, 1, 51, 0.5F, 300, 0};
+  const Picture picture = to_eight_bits(ImageView<const float>{pixels.data(), 1, 3, 2}, {255, 1});
+  EXPECT_EQ(std::vector<int>(picture.samples().begin(), picture.samples().end()),
+            (std::vector{0, 255, 51, 128, 255, 0}));
 }
 
 }  // namespace

@@ -89,6 +89,14 @@ def test_any_strides_in_and_out_and_in_place(view):
     np.testing.assert_array_equal(whole, expected)
 
 
+def test_a_call_keeps_nothing_of_the_options_before():
+    expected = smalti.bilateral(picture())
+    smalti.bilateral(picture(), radius=1, spatial=lambda dx, dy: 1)
+    with pytest.raises(ValueError, match="window"):
+        smalti.bilateral(picture(), device="cuda:99", sigma_range=1, window="round")
+    np.testing.assert_array_equal(smalti.bilateral(picture()), expected)
+
+
 def test_takes_transposed_broadcast_and_read_only_arrays():
     image = picture()
     for array in (image.T, np.broadcast_to(image[0], (9, 30))):
