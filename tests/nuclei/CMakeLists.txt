@@ -1,4 +1,5 @@
-smalti_library(nuclei_section SOURCES section.cc)
+smalti_library(nuclei_section SOURCES section.cc PUBLIC smalti_core)
+target_include_directories(smalti_nuclei_section PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 
 set(sources competition_test.cc detect_test.cc gpu_test.cc kernels_test.cc)
 smalti_test(nuclei SOURCES ${sources}

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <random>
 
+#include "core/execution.h"
+
 namespace smalti::nuclei {
 namespace {
 
@@ -12,7 +14,55 @@ double uniform(std::mt19937& random, double least, double most) {
   return least + (most - least) * static_cast<double>(random()) / std::mt19937::max();
 }
 
+/// Smooth, from 0 to 1, with features of `size` um.
+double noise(const Section& section, double x, double y, int size) {
+  const auto left = static_cast<int>(x / size);
+  const auto top = static_cast<int>(y / size);
+  const auto columns = static_cast<int>(std::ceil(section.width / size));
+  const auto rows = static_cast<int>(std::ceil(section.height / size));
+  const auto corner = [&](int i, int j) {
+    return chance(section.seed + 1000 * size, (left + i) % columns, (top + j) % rows);
+  };
+  const auto mix = [](double a, double b, double t) { return a + (b - a) * t; };
+  const double across = x / size - left;
+  return mix(mix(corner(0, 0), corner(1, 0), across), mix(corner(0, 1), corner(1, 1), across),
+             y / size - top);
+}
+
+/// Along the line at `y`, in the middle of each `step`.
+std::vector<Density> densities(const Section& section, double y, double step, int count) {
+  std::vector<Density> row(count, section.background);
+  for (int i = 0; section.fibrous && i < count; ++i) {
+    const auto at = [&](int size) { return noise(section, (i + 0.5) * step, y, size); };
+    const double stroma = 0.06 + 0.22 * at(8) + 0.1 * at(2) + 0.1 * at(1);
+    for (double& density : row[i]) density *= stroma;
+  }
+  const double edge = section.fibrous ? 0.7 : 0.6;
+  const double hidden = section.fibrous ? 0.5 : 1;  // Of what lies under a nucleus.
+  for (const Cell& cell : section.cells) {
+    const double reach = cell.major + 1;
+    if (std::abs(y - cell.y) > reach) continue;
+    const auto index = [&](double x) { return std::clamp(static_cast<int>(x / step), 0, count); };
+    for (int i = index(cell.x - reach); i < index(cell.x + reach + step); ++i) {
+      const double x = (i + 0.5) * step;
+      const double depth = (1 - cell.radius_at(x, y)) * cell.minor;
+      const double inside = std::clamp(0.5 + depth / edge, 0.0, 1.0);
+      const double grain = section.fibrous ? 0.7 + 0.5 * noise(section, x, y, 1)
+                                           : 1 + 0.12 * std::sin(3 * x + y) * std::sin(2.6 * y - x);
+      for (int c = 0; c < 3; ++c)
+        row[i][c] += inside * (grain * cell.stain[c] - hidden * row[i][c]);
+    }
+  }
+  return row;
+}
+
 }  // namespace
+
+double chance(std::uint64_t key, std::uint64_t x, std::uint64_t y) {
+  std::uint64_t bits = key * 0x9e3779b97f4a7c15 + (x << 32 | y);
+  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9;
+  return static_cast<double>(bits >> 40) / (1 << 24);
+}
 
 Density mixture(double haematoxylin, double eosin, double dab) {
   Density sum;
@@ -31,37 +81,18 @@ double Cell::radius_at(double at_x, double at_y) const {
 double Cell::area() const { return std::numbers::pi * major * minor; }
 
 Picture Section::scan(PixelSize pixel) const {
-  const int columns = static_cast<int>(std::lround(width / pixel.x));
-  const int rows = static_cast<int>(std::lround(height / pixel.y));
-  std::vector<Density> densities(static_cast<std::size_t>(columns) * rows, background);
-  for (const Cell& cell : cells) {
-    const auto index = [](double place, double size, int end) {
-      return std::clamp(static_cast<int>(place / size), 0, end);
-    };
-    const double reach = cell.major + 2;
-    const int right = index(cell.x + reach, pixel.x, columns);
-    const int bottom = index(cell.y + reach, pixel.y, rows);
-    for (int y = index(cell.y - reach, pixel.y, rows); y < bottom; ++y) {
-      for (int x = index(cell.x - reach, pixel.x, columns); x < right; ++x) {
-        const double at_x = (x + 0.5) * pixel.x;
-        const double at_y = (y + 0.5) * pixel.y;
-        const double depth = (1 - cell.radius_at(at_x, at_y)) * cell.minor;
-        const double cover = std::clamp(0.5 + depth / 0.6, 0.0, 1.0);
-        const double grain = 1 + 0.12 * std::sin(3 * at_x + at_y) * std::sin(2.6 * at_y - at_x);
-        Density& density = densities[y * columns + x];
-        for (int c = 0; c < 3; ++c) density[c] += cover * (grain * cell.stain[c] - density[c]);
+  Picture picture(static_cast<int>(std::lround(width / pixel.x)),
+                  static_cast<int>(std::lround(height / pixel.y)), 3);
+  parallel_for(picture.height(), [&](int y) {
+    const auto row = densities(*this, (y + 0.5) * pixel.y, pixel.x, picture.width());
+    for (int x = 0; x < picture.width(); ++x) {
+      const double camera = 6 * (chance(0, x, y) - 0.5);
+      for (int c = 0; c < 3; ++c) {
+        const double share = std::exp(static_cast<float>(-std::numbers::ln10 * row[x][c]));
+        picture(x, y, c) = std::clamp(light[c] * share + camera + 0.5, 0.0, 255.0);
       }
     }
-  }
-  std::mt19937 random(1);
-  Picture picture(columns, rows, 3);
-  std::uint8_t* sample = picture.row(0);
-  for (const Density& density : densities) {
-    for (const double value : density) {
-      const double level = 255 * std::exp(-std::numbers::ln10 * value) + uniform(random, -3, 3);
-      *sample++ = static_cast<std::uint8_t>(std::clamp(std::lround(level), 0L, 255L));
-    }
-  }
+  });
   return picture;
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
 
 #include "smalti/image.h"
-#include "smalti/nuclei.h"
+#include "smalti/nucleus.h"
 
 namespace smalti::nuclei {
 
@@ -18,6 +19,9 @@ constexpr Density kEosin = {0.070, 0.992, 0.110};
 constexpr Density kDab = {0.269, 0.568, 0.778};
 
 Density mixture(double haematoxylin, double eosin, double dab = 0);
+
+/// From 0 to 1, and the same for the same arguments.
+double chance(std::uint64_t key, std::uint64_t x, std::uint64_t y);
 
 /// In micrometres.
 struct Cell {
@@ -41,6 +45,11 @@ struct Section {
   double height;
   std::vector<Cell> cells;
   Density background = mixture(0.06, 0.2);
+  /// Makes the background the stain of a stroma, of which there is more in some places, and the
+  /// nuclei grainier. Both textures are alike at opposite edges.
+  bool fibrous = false;
+  std::array<double, 3> light = {255, 255, 255};
+  int seed = 1;
 };
 
 /// Nuclei of random shapes, up to `jitter` from the inner points of a square grid.

@@ -7,7 +7,7 @@ pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
 smalti_library(slide_generator
   SOURCES dicom_writer.cc generated_tissue.cc tiff_writer.cc tile_coding.cc
   PUBLIC smalti_core
-  PRIVATE JPEG::JPEG PkgConfig::openjpeg TIFF::TIFF ZLIB::ZLIB)
+  PRIVATE smalti_nuclei_section JPEG::JPEG PkgConfig::openjpeg TIFF::TIFF ZLIB::ZLIB)
 target_include_directories(smalti_slide_generator PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 
 smalti_test(slide
