@@ -3,10 +3,10 @@
 #include "command.h"
 #include "core/file_option.h"
 #include "core/option_types.h"
+#include "workflows/demo/depth_demo.h"
 #include "workflows/demo/nuclei_demo.h"
 #include "workflows/demo/saliency_demo.h"
 #include "workflows/demo/synthesis_demo.h"
-#include "workflows/depth/depth_demo.h"
 
 namespace smalti {
 namespace {

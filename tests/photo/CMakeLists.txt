@@ -5,4 +5,4 @@ pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp)
 
 smalti_test(photo
   SOURCES colour_test.cc jpeg_test.cc memory_gate_test.cc photo_file_test.cc tiff_test.cc
-  LINK smalti_photo_io smalti_saliency_reading PkgConfig::lcms PkgConfig::tiff PkgConfig::vips)
+  LINK smalti_photo_io PkgConfig::lcms PkgConfig::tiff PkgConfig::vips)

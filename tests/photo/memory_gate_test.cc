@@ -1,4 +1,4 @@
-#include "workflows/saliency/memory_gate.h"
+#include "io/photo/memory_gate.h"
 
 #include <gtest/gtest.h>
 

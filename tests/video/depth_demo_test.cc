@@ -1,4 +1,4 @@
-#include "workflows/depth/depth_demo.h"
+#include "workflows/demo/depth_demo.h"
 
 #include "support/expect.h"
 #include "support/files.h"

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/image_checks.h"
+#include "io/extension.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -55,9 +56,7 @@ void photo::refuse_damaged(PhotoFormat format) {
 }
 
 std::optional<PhotoFormat> photo_format_by_name(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  const std::string extension = lower_extension(path);
   for (const auto& [known, format] : kExtensions) {
     if (extension == known) return format;
   }

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "core/image_checks.h"
-#include "io/video/extension.h"
+#include "io/extension.h"
 #include "io/video/ffmpeg_log.h"
 #include "io/video/file_ending.h"
 #include "smalti/error.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "io/video/extension.h"
+#include "io/extension.h"
 
 namespace smalti {
 

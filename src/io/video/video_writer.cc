@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "core/image_checks.h"
-#include "io/video/extension.h"
+#include "io/extension.h"
 #include "io/video/frame_sink.h"
 #include "io/video/pixel_format.h"
 #include "smalti/error.h"

@@ -3,8 +3,3 @@ smalti_library(filter_files
           frame_output.cc frame_source.cc score_files.cc sequence.cc
   PUBLIC smalti_bilateral smalti_depth smalti_depth_scores
   PRIVATE smalti_files smalti_photo_io smalti_video_io)
-
-smalti_library(depth_demo
-  SOURCES demo_scene.cc depth_demo.cc
-  PUBLIC smalti_core
-  PRIVATE smalti_files smalti_filter_files smalti_photo_io)

@@ -1,5 +1,5 @@
 #include "core/execution.h"
-#include "io/video/extension.h"
+#include "io/extension.h"
 #include "smalti/filter_files.h"
 #include "workflows/depth/depth_input.h"
 #include "workflows/depth/filter_job.h"

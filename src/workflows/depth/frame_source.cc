@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/execution.h"
-#include "io/video/extension.h"
+#include "io/extension.h"
 #include "smalti/error.h"
 #include "workflows/depth/file_options.h"
 #include "workflows/depth/samples.h"

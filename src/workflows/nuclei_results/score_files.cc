@@ -6,11 +6,11 @@
 #include "core/execution.h"
 #include "io/nuclei/csv_reader.h"
 #include "io/nuclei/database_reader.h"
+#include "io/photo/memory_gate.h"
 #include "io/photo/photo_folder.h"
 #include "smalti/error.h"
 #include "smalti/nuclei_results.h"
 #include "workflows/nuclei_results/label_file.h"
-#include "workflows/saliency/memory_gate.h"
 
 namespace smalti {
 namespace {

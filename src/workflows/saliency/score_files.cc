@@ -5,7 +5,7 @@
 
 #include "core/execution.h"
 #include "core/pipeline.h"
-#include "workflows/saliency/memory_gate.h"
+#include "io/photo/memory_gate.h"
 #include "io/photo/photo_folder.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"

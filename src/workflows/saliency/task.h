@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "io/output_file.h"
+#include "io/photo/memory_gate.h"
 #include "smalti/saliency_files.h"
-#include "workflows/saliency/memory_gate.h"
 
 namespace smalti {
 

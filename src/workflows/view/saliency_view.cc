@@ -5,13 +5,13 @@
 #include <set>
 
 #include "core/execution.h"
+#include "io/photo/memory_gate.h"
 #include "io/photo/photo_folder.h"
 #include "methods/saliency/settings.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 #include "smalti/saliency_scores.h"
 #include "workflows/saliency/map_file.h"
-#include "workflows/saliency/memory_gate.h"
 #include "workflows/view/area_mean.h"
 #include "workflows/view/command_line.h"
 #include "workflows/view/packet.h"

@@ -1,4 +1,4 @@
-#include "workflows/depth/depth_demo.h"
+#include "workflows/demo/depth_demo.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "io/output_file.h"
 #include "io/photo/panel_sheet.h"
 #include "smalti/filter_files.h"
-#include "workflows/depth/demo_scene.h"
+#include "workflows/demo/depth_scene.h"
 #include "workflows/depth/samples.h"
 
 namespace smalti {

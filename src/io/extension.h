@@ -1,3 +1,4 @@
+// What a file's name says of its format.
 #pragma once
 
 #include <cctype>

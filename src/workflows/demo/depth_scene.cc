@@ -1,4 +1,4 @@
-#include "workflows/depth/demo_scene.h"
+#include "workflows/demo/depth_scene.h"
 
 #include <algorithm>
 #include <array>
