@@ -29,6 +29,7 @@ endfunction()
 # smalti_stand_in(TARGET PACKAGES [LINK...]) declares a library that cannot be built without them.
 function(smalti_stand_in target packages)
   add_library(${target} INTERFACE)
+  list(REMOVE_ITEM ARGN ${target})  # Newer CMakes refuse a target that links to itself.
   set_target_properties(${target} PROPERTIES SMALTI_LACKS "${packages}" LINK_LIBRARIES "${ARGN}")
 endfunction()
 
