@@ -6,7 +6,6 @@
 #define SMALTI_BILATERAL_FLOAT_PLANES_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -162,18 +161,29 @@ class PlaneReader {
   RowReader reader_;
 };
 
-/// Requires x in the range of normal floats.
-HWY_INLINE Vector power(Vector x, float exponent) {
+/// x^2.4, for x from 1e-12 to 1e12.
+HWY_INLINE Vector gamma_power(Vector x) {
   const Floats d;
-  return hn::Exp(d, hn::Mul(hn::Log(d, x), hn::Set(d, exponent)));
+  // A float's bits are nearly its logarithm, which gives x^-0.2 to 4%. Two third-order steps take
+  // that to the precision of a float.
+  const Vector bits = hn::ConvertTo(d, hn::BitCast(Ints(), x));
+  Vector r = hn::BitCast(d, hn::ConvertInRangeTo(Ints(), hn::NegMulAdd(bits, hn::Set(d, 0.2F),
+                                                                       hn::Set(d, 1.27797e9F))));
+  for (int step = 0; step < 2; ++step) {
+    const Vector square = hn::Mul(r, r);
+    const Vector error = hn::NegMulAdd(hn::Mul(x, r), hn::Mul(square, square), hn::Set(d, 1));
+    r = hn::MulAdd(hn::Mul(r, error), hn::MulAdd(error, hn::Set(d, 0.12F), hn::Set(d, 0.2F)), r);
+  }
+  const Vector root = hn::Mul(x, r);
+  return hn::Mul(hn::Mul(root, root), root);
 }
 
-inline Vector srgb_to_linear(Vector v) {
+HWY_INLINE Vector srgb_to_linear(Vector v) {
   const Floats d;
   const Vector knee = hn::Set(d, 0.04045F);
   const Vector base = hn::MulAdd(hn::Clamp(v, knee, hn::Set(d, 1e12F)), hn::Set(d, 1 / 1.055F),
                                  hn::Set(d, 0.055F / 1.055F));
-  return hn::IfThenElse(hn::Gt(v, knee), power(base, 2.4F), hn::Mul(v, hn::Set(d, 1 / 12.92F)));
+  return hn::IfThenElse(hn::Gt(v, knee), gamma_power(base), hn::Mul(v, hn::Set(d, 1 / 12.92F)));
 }
 
 /// A weighted mean that leaves grey exactly as it is.
@@ -188,11 +198,11 @@ HWY_INLINE Vector mix(const Vector (&rgb)[3], float red, float blue) {
 inline void convert_colours(const DirectJob& job, const float* from, int count, float* to) {
   const Floats d;
   const auto white = static_cast<float>(job.settings.white);
-  const int colours = job.images.guide.colours();
+  const std::ptrdiff_t pitch = job.images.guide.colours() == 3 ? kPitch : 0;
   const int planes = job.guide_planes();
   for (int x = 0; x < count; x += kLanes) {
     Vector v[3];
-    for (int c = 0; c < 3; ++c) v[c] = hn::Load(d, from + c % colours * kPitch + x);
+    for (int c = 0; c < 3; ++c) v[c] = hn::Load(d, from + c * pitch + x);
     Vector out[3];
     if (job.space == WeightSpace::kLab) {
       const Vector not_finite = hn::Mul(mix(v, 1, 1), hn::Zero(d));
