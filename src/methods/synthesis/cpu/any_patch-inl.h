@@ -22,9 +22,8 @@ class AnyPatch {
       : size_(size), row_(phase_count(size[0]) * kLanes), plane_(kRows * row_) {
     const Index planes = deepest + 2 * (size[2] - 1);
     first_.resize(planes * plane_);
-    second_.resize(planes * (kRows + 2 * (size[1] - 1)) * row_);
+    second_.resize(first_.size());
     padded_planes_.resize(first_.size());
-    padded_rows_.resize(second_.size());
   }
 
   int row() const { return row_; }
@@ -36,7 +35,7 @@ class AnyPatch {
     sum_squares_along_y(target, source, depth + size_[2] - 1, first_.data());
     const float* sums = first_.data();
     if (size_[2] > 1) {
-      sum_along_z(sums, depth, second_.data(), plane_);
+      sum_along_z(sums, depth, second_.data());
       sums = second_.data();
     }
     sum_along_x(sums, depth, sink);
@@ -49,15 +48,17 @@ class AnyPatch {
     spread_along_x_and_z(weights, depth);
     const Index row = row_;
     const int extra_planes = size_[2] - 1;
-    const Index padded_plane = padded_pitch();
-    const float* rows = padded_rows_.data();
+    const float* rows = second_.data();
     with_constant(size_[1], [&](auto size) SMALTI_INLINE_LAMBDA {
       for (Index z = 0; z < depth + extra_planes; ++z) {
         for (Index i = 0; i < row; i += kLanes) {
-          const float* from = rows + z * padded_plane + i;
+          const float* from = rows + z * kRows * row + i;
           window_sums(
               size, kRows + size - 1,
-              [&](int y) SMALTI_INLINE_LAMBDA { return load(from + y * row); },
+              [&](int k) SMALTI_INLINE_LAMBDA {
+                const int y = k - (size - 1);
+                return y >= 0 && y < kRows ? load(from + y * row) : hn::Zero(kFloats);
+              },
               [&](int y, Vector sum) SMALTI_INLINE_LAMBDA { sink(z, y * row + i, sum); });
         }
       }
@@ -65,9 +66,7 @@ class AnyPatch {
   }
 
  private:
-  Index padded_pitch() const { return (kRows + 2 * Index{size_[1] - 1}) * row_; }
-
-  /// Into padded_rows_. Both padded buffers keep zeros on either side of what is written.
+  /// Into second_. The padded planes keep zeros on either side of what is written.
   HWY_NOINLINE void spread_along_x_and_z(const float* weights, int depth) {
     const Index plane = plane_;
     const int extra_planes = size_[2] - 1;
@@ -77,8 +76,7 @@ class AnyPatch {
     sum_along_x(weights, depth, [=](Index z, Index i, Vector sum) SMALTI_INLINE_LAMBDA {
       store(sum, inner + z * plane + i);
     });
-    sum_along_z(padded_planes_.data(), depth + extra_planes,
-                padded_rows_.data() + Index{size_[1] - 1} * row_, padded_pitch());
+    sum_along_z(padded_planes_.data(), depth + extra_planes, second_.data());
   }
 
   /// Calls body(size), with the size as a constant where it is a common one.
@@ -124,7 +122,7 @@ class AnyPatch {
         pair[k - 1] = hn::Add(get(2 * k - 1), even[k]);
       }
       Vector odd = get(size - 2);
-      HWY_UNROLL(6)
+      HWY_UNROLL(7)
       for (int i = 0; i < count; i += 2) {
         even[kPairs] = get(i + size - 1);
         Vector shared = pair[kPairs - 1] = hn::Add(odd, even[kPairs]);
@@ -161,13 +159,13 @@ class AnyPatch {
     });
   }
 
-  HWY_NOINLINE void sum_along_z(const float* from, int depth, float* to, Index to_pitch) const {
+  HWY_NOINLINE void sum_along_z(const float* from, int depth, float* to) const {
     const Index plane = plane_;
     with_constant(size_[2], [&](auto size) SMALTI_INLINE_LAMBDA {
       for (Index i = 0; i < plane; i += kLanes) {
         window_sums(
             size, depth, [&](int z) SMALTI_INLINE_LAMBDA { return load(from + z * plane + i); },
-            [&](int z, Vector sum) SMALTI_INLINE_LAMBDA { store(sum, to + z * to_pitch + i); });
+            [&](int z, Vector sum) SMALTI_INLINE_LAMBDA { store(sum, to + z * plane + i); });
       }
     });
   }
@@ -200,7 +198,6 @@ class AnyPatch {
   Buffer first_;
   Buffer second_;
   Buffer padded_planes_;
-  Buffer padded_rows_;
 };
 
 }  // namespace smalti::synthesis::HWY_NAMESPACE
