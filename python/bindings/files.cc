@@ -49,7 +49,7 @@ OptionTable synthesis_table(SynthesisFiles& files, SynthesisOptions& options) {
 }
 
 nb::dict synthesize_to_files(const nb::list& targets, const nb::dict& texts) {
-  if (targets.size() == 0) throw InputError("a target is needed");
+  if (targets.empty()) throw InputError("a target is needed");
   SynthesisFiles files{.target = encoded(targets[0])};
   for (std::size_t i = 1; i < targets.size(); ++i)
     files.more_targets.push_back(encoded(targets[i]));
