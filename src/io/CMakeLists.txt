@@ -12,8 +12,6 @@ smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 smalti_library(gzip SOURCES gzip_writer.cc PUBLIC smalti_files PRIVATE PkgConfig::isal ZLIB::ZLIB)
 
-smalti_library(jpeg_scan SOURCES jpeg_bits.cc jpeg_huffman.cc PUBLIC smalti_core)
-
 pkg_check_modules(openjpeg REQUIRED IMPORTED_TARGET libopenjp2)
 add_library(smalti_jpeg2000 INTERFACE)
 target_link_libraries(smalti_jpeg2000 INTERFACE PkgConfig::openjpeg)

@@ -38,13 +38,11 @@ function(sources folder)
   target_sources(fuzz PRIVATE ${ARGN})
 endfunction()
 sources(core file_option geometry image_checks option_types shared_library white_level)
-sources(io csv_table file_writer jpeg_bits jpeg_huffman number_pattern source_file text_file
-           work_files)
-sources(io/dicom choice codecs data_set fragments geometry image jpeg_ls lossless_jpeg pixels
-                 reader series stacks)
+sources(io csv_table file_writer number_pattern source_file text_file work_files)
+sources(io/dicom choice codecs data_set fragments geometry image pixels reader series stacks)
 sources(io/nuclei csv_reader region region_file)
 sources(io/photo formats jpeg_check pfm)
-sources(io/slide coded_level dicom_header dicom_slide jpeg2000_tile jpeg_blocks jpeg_tile slide
+sources(io/slide coded_level dicom_header dicom_slide jpeg2000_tile jpeg_tile slide
                  tiff_description tiff_file tiff_level tiff_slide)
 sources(io/video byte_stream demuxer ffmpeg ffmpeg_log file_ending)
 sources(io/volume byte_reader layout metaimage nifti_read nifti_write nrrd read_voxels volume_file)

@@ -11,8 +11,7 @@ smalti_library(slide_generator
 target_include_directories(smalti_slide_generator PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 
 smalti_test(slide
-  SOURCES job_test.cc jpeg_tile_test.cc reading_test.cc resume_test.cc
-  LINK smalti_files smalti_nuclei_files smalti_photo_io smalti_slide_generator smalti_slide_io
-       JPEG::JPEG)
+  SOURCES job_test.cc reading_test.cc resume_test.cc
+  LINK smalti_files smalti_nuclei_files smalti_photo_io smalti_slide_generator smalti_slide_io)
 # The time goes to the libraries, and the matchers are slow to optimise.
 target_compile_options(slide_test PRIVATE -O0)

@@ -8,14 +8,12 @@ smalti_library(dicom
   PRIVATE ZLIB::ZLIB)
 
 smalti_library(dicom_series
-  SOURCES choice.cc codecs.cc ct_file.cc geometry.cc image.cc jpeg_ls.cc lossless_jpeg.cc pixels.cc
-          series.cc series_output.cc stacks.cc
+  SOURCES choice.cc codecs.cc ct_file.cc geometry.cc image.cc pixels.cc series.cc series_output.cc
+          stacks.cc
   PUBLIC smalti_dicom
-  PRIVATE smalti_jpeg2000 smalti_jpeg_scan PkgConfig::charls)
+  PRIVATE smalti_jpeg2000 PkgConfig::charls)
 # Lets the compiler vectorise the test for padding.
 set_source_files_properties(pixels.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# A context is read again too soon to be put together in a vector.
-set_source_files_properties(jpeg_ls.cc PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_source_files_properties(ct_file.cc PROPERTIES COMPILE_DEFINITIONS SMALTI_VERSION="${PROJECT_VERSION}")
 
 foreach(bits 8 12 16)

@@ -4,13 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <memory>
 #include <vector>
 
 #include "io/dicom/fragments.h"
-#include "io/dicom/jpeg_ls.h"
 #include "io/jpeg2000_decoder.h"
 #include "smalti/error.h"
 
@@ -43,32 +41,14 @@ void unpack_segment(Bytes bytes, std::span<std::uint8_t> samples) {
   if (bytes.size() > kMostPadding) refuse("RLE");
 }
 
-/// From the contents of the first segment whose marker lies from `least` to `most`, to the stream's
-/// end. Empty unless the segments before it lead there.
-Bytes from_segment(Bytes bytes, int least, int most) {
+/// From the frame header, which the markers before it lead to.
+int jpeg_precision(Bytes bytes) {
   for (std::size_t at = 2; at + 4 < bytes.size() && bytes[at] == 0xff;) {
     const int marker = bytes[at + 1];
-    if (marker >= least && marker <= most) return bytes.subspan(at + 4);
+    if (marker >= 0xc0 && marker <= 0xc3) return bytes[at + 4];
     at += marker == 0xff ? 1 : 2 + (bytes[at + 2] << 8 | bytes[at + 3]);
   }
-  return {};
-}
-
-bool decode_quickly(const charls::jpegls_decoder& decoder, Bytes bytes, FrameView to) {
-  constexpr int kRestarts = 0xdd;
-  constexpr int kScan = 0xda;
-  // One component of any number, with no table of values, loss, interleaving or point transform.
-  constexpr std::array<std::uint8_t, 4> kPlain{};
-  constexpr std::size_t kHeader = 2 + kPlain.size();
-  const Bytes scan = from_segment(bytes, kScan, kScan);
-  if (scan.size() < kHeader || !std::ranges::equal(scan.subspan(2, kPlain.size()), kPlain) ||
-      !from_segment(bytes, kRestarts, kRestarts).empty()) {
-    return false;
-  }
-  const auto [most, first, second, third, reset] = decoder.preset_coding_parameters();
-  return decode_jpeg_ls_scan(
-      {decoder.frame_info().bits_per_sample, most, {first, second, third}, reset},
-      scan.subspan(kHeader), to);
+  refuse("JPEG");
 }
 
 }  // namespace
@@ -102,8 +82,7 @@ void decode_rle(Bytes bytes, FrameView to) {
 }
 
 void decode_jpeg(Bytes bytes, FrameView to) {
-  const Bytes frame_header = from_segment(bytes, 0xc0, 0xc3);
-  const int precision = frame_header.empty() ? 0 : frame_header[0];
+  const int precision = jpeg_precision(bytes);
   if (precision < 2 || precision > 16) refuse("JPEG");
   if (precision <= 8) return decode_jpeg_of<8>(bytes, to);
   if (precision <= 12) return decode_jpeg_of<12>(bytes, to);
@@ -116,7 +95,6 @@ void decode_jpeg_ls(Bytes bytes, FrameView to) {
     decoder.source(bytes.data(), bytes.size()).read_header();
     const charls::frame_info& frame = decoder.frame_info();
     require_shape(to, frame.width, frame.height, frame.component_count);
-    if (decode_quickly(decoder, bytes, to)) return;
     if (frame.bits_per_sample > 8)
       return decoder.decode(to.samples.data(), to.samples.size_bytes());
     std::vector<std::uint8_t> narrow(to.samples.size());

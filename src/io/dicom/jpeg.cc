@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "io/dicom/codecs.h"
-#include "io/dicom/lossless_jpeg.h"
 #include "io/jpeg_errors.h"
 #include "smalti/error.h"
 
@@ -32,7 +31,6 @@ class Decoder {
     jpeg_read_header(&jpeg_, TRUE);
     require_shape(to, jpeg_.image_width, jpeg_.image_height, jpeg_.num_components);
     jpeg_start_decompress(&jpeg_);
-    if (decode_quickly(to)) return;
     for (int y = 0; y < to.height; ++y) {
       JSAMPROW row = row_.data();
       jpeg_read_scanlines(&jpeg_, &row, 1);
@@ -43,16 +41,6 @@ class Decoder {
   }
 
  private:
-  /// It leaves the library's state alone, so that the library can still decode the scan.
-  bool decode_quickly(FrameView to) const {
-    if (jpeg_.process != JPROC_LOSSLESS || jpeg_.restart_interval != 0 || jpeg_.Al != 0) {
-      return false;
-    }
-    const JHUFF_TBL& table = *jpeg_.dc_huff_tbl_ptrs[jpeg_.cur_comp_info[0]->dc_tbl_no];
-    return decode_lossless_scan({jpeg::HuffmanSpec::of(table), jpeg_.data_precision, jpeg_.Ss},
-                                {source_.next_input_byte, source_.bytes_in_buffer}, to);
-  }
-
   static void ignore(j_decompress_ptr) {}
 
   static boolean run_out(j_decompress_ptr jpeg) {
