@@ -64,6 +64,7 @@ FEATURES: dict[str, Feature] = {
     "nuclei, 0.5 um": partial(in_picture, mpp=0.5),
     "nuclei, YCbCr slide to CSV": partial(in_slide, colours="ycbcr", output="out/a.csv"),
     "nuclei, RGB slide to SQLite": partial(in_slide, colours="rgb", output="out/a.sqlite"),
+    "nuclei, slide at 20x": partial(in_slide, colours="ycbcr", output="out/a.csv", mpp=0.5),
     "nuclei, SQLite to GeoJSON and a map": convert,
     "score nuclei": score,
 }

@@ -165,6 +165,7 @@ FEATURES: dict[str, Feature] = {
     "bilateral, RGB, Lab weights": partial(bilateral, form="RGB", peer=None, weights="lab"),
     "bilateral, 16-bit grey": partial(bilateral, form="grey 16"),
     "bilateral, float grey": partial(bilateral, form="grey float"),
+    "bilateral, float grey, disc": partial(bilateral, form="grey float", window="disc"),
     "bilateral, float RGB": partial(bilateral, form="RGB float"),
     "bilateral, guided": partial(bilateral, form="grey guided", peer="joint_bilateral"),
     "bilateral, histogram, radius 15": partial(

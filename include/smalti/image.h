@@ -8,6 +8,8 @@
 #include <span>
 #include <type_traits>
 
+#include "smalti/huge_pages.h"
+
 namespace smalti {
 
 /// The most pixels in one picture or frame.
@@ -60,7 +62,9 @@ class Image {
                                                      channels)),
         width_(width),
         height_(height),
-        channels_(channels) {}
+        channels_(channels) {
+    prefer_huge_pages(samples_.get(), samples().size_bytes());
+  }
 
   int width() const { return width_; }
   int height() const { return height_; }

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "smalti/huge_pages.h"
+
 namespace smalti {
 
 /// A size or a position in voxels, as x, y, z.
@@ -71,7 +73,7 @@ struct BasicVolume {
 
   BasicVolume() = default;
   explicit BasicVolume(const Grid& on, T fill = T{})
-      : grid(on), voxels(voxel_count(on.size), fill) {}
+      : grid(on), voxels(large_vector(voxel_count(on.size), fill)) {}
 
   T& operator()(int x, int y, int z) { return voxels[voxel_index(grid.size, x, y, z)]; }
   const T& operator()(int x, int y, int z) const { return voxels[voxel_index(grid.size, x, y, z)]; }

@@ -90,7 +90,8 @@ void require_finite(const Volume& volume) {
 Volume read_voxels(const Layout& layout) {
   const std::size_t total = voxel_count(layout.grid.size);
   require_memory(static_cast<double>(total * sizeof(float)), "it");
-  Volume volume = reserved_volume(layout.grid);
+  Volume volume;
+  reserve_voxels(volume, layout.grid);
   bool known_finite = false;
   if (layout.encoding == Encoding::kText) {
     read_text(layout, volume.voxels);

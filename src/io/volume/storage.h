@@ -1,10 +1,8 @@
-// Memory for a volume that is about to be read. Faulting it in by small pages would take longer
-// than reading the voxels.
+// Memory for a volume that is about to be read.
 #pragma once
 
 #include <sys/mman.h>
 
-#include <memory>
 #include <span>
 
 #include "core/execution.h"
@@ -12,30 +10,18 @@
 
 namespace smalti {
 
-inline constexpr std::size_t kHugePage = 2 << 20;
-
-/// The whole huge pages that lie within the vector's capacity.
-inline std::span<char> huge_pages_of(std::vector<float>& voxels) {
-  void* start = voxels.data();
-  std::size_t size = voxels.capacity() * sizeof(float);
-  if (std::align(kHugePage, kHugePage, start, size) == nullptr) return {};
-  return {static_cast<char*>(start), size / kHugePage * kHugePage};
-}
-
-/// With room for its voxels but none yet, so that memory is touched only as they are appended.
-inline Volume reserved_volume(const Grid& grid) {
-  Volume volume;
+/// Makes room for the voxels but adds none, so that memory is touched only as they are appended.
+/// Returns the huge pages within it.
+inline std::span<char> reserve_voxels(Volume& volume, const Grid& grid) {
   volume.grid = grid;
   volume.voxels.reserve(voxel_count(grid.size));
-  const std::span<char> pages = huge_pages_of(volume.voxels);
-  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
-  return volume;
+  return prefer_huge_pages(volume.voxels.data(), voxel_count(grid.size) * sizeof(float));
 }
 
 /// All zeros. The job's threads share the page faults.
 inline Volume zeroed_volume(const Grid& grid) {
-  Volume volume = reserved_volume(grid);
-  const std::span<char> pages = huge_pages_of(volume.voxels);
+  Volume volume;
+  const std::span<char> pages = reserve_voxels(volume, grid);
   parallel_for(pages.size() / kHugePage, [&](std::size_t i) {
     madvise(&pages[i * kHugePage], kHugePage, MADV_POPULATE_WRITE);
   });

@@ -5,6 +5,7 @@
 
 #include "core/execution.h"
 #include "core/option_types.h"
+#include "smalti/huge_pages.h"
 
 namespace smalti {
 namespace {
@@ -48,7 +49,7 @@ std::vector<float> attenuation(std::span<const float> hounsfield, const Attenuat
   AttenuationOptions checked = options;
   validate(option_table(checked));
   const BoneLine bone = *std::ranges::find(kBoneLines, options.kvp, &BoneLine::kvp);
-  std::vector<float> result(hounsfield.size());
+  std::vector<float> result = large_vector<float>(hounsfield.size());
   run_on_processor("attenuation", context, [&] {
     constexpr std::size_t kPiece = 1 << 16;
     parallel_for((result.size() + kPiece - 1) / kPiece, [&](std::size_t piece) {

@@ -52,7 +52,7 @@ OptionTable option_table(BilateralOptions& options) {
                                   {"yuv", WeightSpace::kYuv},
                                   {"lab", WeightSpace::kLab},
                                   {"luma", WeightSpace::kLuma}}),
-      integer_option("bins", "The histogram's bins; by default, as many as sigma-range needs",
+      integer_option("bins", "The histogram's bins; 256, or 16 with the paper's preset",
                      options.bins, kFewestBins, kMostBins),
       number_option("white", "The guide's value for white; 255 in 8 bits, else from its samples",
                     options.white, 1e-30, 1e31),
