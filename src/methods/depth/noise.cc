@@ -12,8 +12,8 @@ constexpr int kGroups = 8;
 constexpr int kSpacing = 3;
 
 /// The fourth difference, scaled to the noise of one pixel: slopes and curves leave it at 0.
-/// Nothing at a hole or a cliff.
-std::optional<float> roughness(const float* centre, std::ptrdiff_t step) {
+/// Nothing at a hole or a cliff. Inline, since a call would take longer than the work.
+inline std::optional<float> roughness(const float* centre, std::ptrdiff_t step) {
   float z[5];
   for (int i = 0; i < 5; ++i) z[i] = centre[(i - 2) * step];
   for (int i = 0; i < 4; ++i) {
