@@ -62,14 +62,17 @@ TEST(Ranking, SolvesItsSystemInAnyOrder) {
   for (const int count : {2, 3, 16, 17, 90, 203}) {
     const Graph graph = random_graph(count);
     const Matrix weights = dense(graph);
-    const Values y = random_values(count, 5);
+    const std::vector<Values> ys{random_values(count, 5), random_values(count, 7)};
     for (const Values& depth : {Values(count), random_values(count, 6)}) {
       on_every_target([&] {
-        const Values x = Ranking(graph, 0.99F, depth)(y);
-        for (int p = 0; p < count; ++p) {
-          double product = 0;
-          for (int q = 0; q < count; ++q) product += weights[p][q] * (x[p] - 0.99 * x[q]);
-          ASSERT_NEAR(product, y[p], 1e-3);
+        const std::vector<Values> xs = Ranking(graph, 0.99F, depth)(ys);
+        for (std::size_t i = 0; i < ys.size(); ++i) {
+          const Values& x = xs.at(i);
+          for (int p = 0; p < count; ++p) {
+            double product = 0;
+            for (int q = 0; q < count; ++q) product += weights[p][q] * (x[p] - 0.99 * x[q]);
+            ASSERT_NEAR(product, ys[i][p], 1e-3);
+          }
         }
       });
     }

@@ -61,8 +61,11 @@ Ranking make_ranking(const Regions& regions, const Graph& adjacent, const Plane<
 /// Two-stage ranking (Yang et al., 2013): what ranks low from all four sides seeds the object.
 Values rank_from_sides(const Ranking& ranking, const Regions& regions) {
   Values far(1, regions.count);
-  for (const Values& side : regions.sides) far *= 1.0F - unit_range(ranking(side));
-  return unit_range(ranking(above(far, 1.25F * total(far) / static_cast<float>(regions.count))));
+  for (const Values& rank : ranking({regions.sides.begin(), regions.sides.end()})) {
+    far *= 1.0F - unit_range(rank);
+  }
+  const Values seeds = above(far, 1.25F * total(far) / static_cast<float>(regions.count));
+  return unit_range(ranking({seeds}).front());
 }
 
 /// From 0 to 1. `across` and `down` are the mean sizes of the gradient.
@@ -74,16 +77,14 @@ Values gather_evidence(const Regions& regions, const Graph& adjacent, const Hist
   const Reach reached =
       reach(regions, adjacent, looks, steps, (across + 2.0F) / (across + down + 4.0F));
   const Ranking ranking = make_ranking(regions, adjacent, looks, steps);
-  const Values rank_of_all = ranking(Values(1, regions.count));
-  const auto spread = [&](const Values& values) {
-    return unit_range(ranking(values) / rank_of_all);
-  };
 
   const Values x = regions.x - 0.5F;
   const Values y = regions.y - 0.5F;
   const Values central = unit_range(mean_of_like(histograms, -std::sqrt(x * x + y * y)));
   const Values enclosed = unit_range(mean_of_like(histograms, reached.enclosed));
-  const Values cues = spread(reached.enclosed) + spread(enclosed * central) +
+  // Divided by the ranks of 1, those of a cue are its means over like neighbours.
+  const auto ranks = ranking({Values(1, regions.count), reached.enclosed, enclosed * central});
+  const Values cues = unit_range(ranks[1] / ranks[0]) + unit_range(ranks[2] / ranks[0]) +
                       0.6F * rank_from_sides(ranking, regions) +
                       unit_range(std::sqrt(rarity(histograms)));
   // Ground, water and horizons have level edges; things that stand on them have upright ones.

@@ -83,27 +83,37 @@ void factorise(Envelope& matrix) {
   }
 }
 
-/// In place; x is padded with zeros.
-void substitute(const Envelope& factors, float* x) {
+/// In place, on rows that are padded with zeros. Each step waits for the one before it in its row,
+/// so the rows take turns.
+void substitute(const Envelope& factors, Plane<float>& rows) {
   const int count = static_cast<int>(factors.end.size());
+  const std::ptrdiff_t stride = rows.stride();
+  float* const first = rows.row(0);
+  const float* const last = rows.row(rows.height());
   for (int j = 0; j < count; ++j) {
     const float* column = factors.column(j);
-    const Floats known = all(x[j]);
-    for (int row = j / kLanes * kLanes; row < factors.end[j]; row += kLanes) {
-      store(hn::NegMulAdd(load(column + row), known, load(x + row)), x + row);
+    const int end = factors.end[j];
+    for (float* x = first; x != last; x += stride) {
+      const Floats known = all(x[j]);
+      for (int row = j / kLanes * kLanes; row < end; row += kLanes) {
+        store(hn::NegMulAdd(load(column + row), known, load(x + row)), x + row);
+      }
     }
   }
   for (int j = count - 1; j >= 0; --j) {
     const float* column = factors.column(j);
     const int top = j / kLanes * kLanes;
-    Floats total = all(0.0F);
-    // Upwards, so that the unknown which was found last is needed last.
-    for (int row = (factors.end[j] - 1) / kLanes * kLanes; row >= top; row -= kLanes) {
-      total = hn::MulAdd(load(column + row), load(x + row), total);
-    }
-    const Floats found = hn::Sub(all(x[j] / factors.diagonal[j]), hn::SumOfLanes(kFloats, total));
+    const int bottom = (factors.end[j] - 1) / kLanes * kLanes;
     const auto lane = hn::RebindMask(kFloats, hn::Eq(hn::Iota(kInts, top), all(j)));
-    store(hn::IfThenElse(lane, found, load(x + top)), x + top);
+    for (float* x = first; x != last; x += stride) {
+      Floats total = all(0.0F);
+      // Upwards, so that the unknown which was found last is needed last.
+      for (int row = bottom; row >= top; row -= kLanes) {
+        total = hn::MulAdd(load(column + row), load(x + row), total);
+      }
+      const Floats found = hn::Sub(all(x[j] / factors.diagonal[j]), hn::SumOfLanes(kFloats, total));
+      store(hn::IfThenElse(lane, found, load(x + top)), x + top);
+    }
   }
 }
 
@@ -145,8 +155,9 @@ Ranking::Ranking(const Graph& graph, float alpha, const Values& depth) : order_(
     float degree = 0;
     for (int edge = graph.first[order_[j]]; edge < graph.first[order_[j] + 1]; ++edge) {
       degree += graph.value[edge];
-      // What lies above the diagonal lands on it, and is then overwritten.
-      column[std::max(place[graph.target[edge]], j)] = -alpha * graph.value[edge];
+      // What lies above the diagonal lands on it, and is then overwritten. Of max(place, j), GCC
+      // would make a branch, which is taken at random.
+      column[j + std::max(place[graph.target[edge]] - j, 0)] = -alpha * graph.value[edge];
     }
     column[j] = degree;
   }
@@ -155,13 +166,16 @@ Ranking::Ranking(const Graph& graph, float alpha, const Values& depth) : order_(
   HWY_DYNAMIC_DISPATCH(factorise)(factors_);
 }
 
-Values Ranking::operator()(const Values& y) const {
-  Plane<float> x = as_rows({y[order_]});
+std::vector<Values> Ranking::operator()(std::vector<Values> ys) const {
+  Plane<float> xs(static_cast<int>(order_.size()), static_cast<int>(ys.size()));
+  xs.fill(0);
+  for (int i = 0; i < xs.height(); ++i) {
+    for (int j = 0; j < xs.width(); ++j) xs.row(i)[j] = ys[i][order_[j]];
+  }
   [[maybe_unused]] const FlushDenormals flush;
-  HWY_DYNAMIC_DISPATCH(substitute)(factors_, x.row(0));
-  Values result(y.size());
-  result[order_] = row_values(x, 0);
-  return result;
+  HWY_DYNAMIC_DISPATCH(substitute)(factors_, xs);
+  for (int i = 0; i < xs.height(); ++i) ys[i][order_] = row_values(xs, i);
+  return ys;
 }
 
 }  // namespace smalti::salient

@@ -31,7 +31,8 @@ class Ranking {
   /// `depth`, which is quick if edges join only vertices of about the same depth.
   Ranking(const Graph& graph, float alpha, const Values& depth);
 
-  Values operator()(const Values& y) const;
+  /// The x for each y. Several at once are quicker than one by one.
+  std::vector<Values> operator()(std::vector<Values> ys) const;
 
  private:
   std::valarray<std::size_t> order_;

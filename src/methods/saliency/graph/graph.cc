@@ -26,10 +26,9 @@ class Links {
   Graph graph() && {
     Graph result;
     for (int p = 0; p < count_; ++p) bits_[p * words_ + p / 64] &= ~(std::uint64_t{1} << (p % 64));
-    std::size_t edges = 0;
-    for (const std::uint64_t word : bits_) edges += std::popcount(word);
-    result.target.resize(edges);
     for (int p = 0, edge = 0; p < count_; ++p) {
+      // Room for any row: counting the bits first would take longer.
+      if (std::ssize(result.target) < edge + count_) result.target.resize(2 * (edge + count_));
       for (std::size_t i = 0; i < words_; ++i) {
         for (std::uint64_t word = bits_[p * words_ + i]; word != 0; word &= word - 1) {
           result.target[edge++] = static_cast<int>(64 * i) + std::countr_zero(word);
