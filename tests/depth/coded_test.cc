@@ -3,6 +3,7 @@
 
 #include "depth/reference.h"
 #include "depth/scenes.h"
+#include "methods/depth/enlarge.h"
 
 namespace smalti {
 namespace {
@@ -139,6 +140,21 @@ TEST_F(CodedDepth, EnlargingKeepsThePatternOfASlopeOutOfItsDepth) {
     const Picture small = picked(floor, factor, factor / 2);
     const Picture plane = bilinear(small, factor, factor / 2, 208, 144);
     EXPECT_LE(largest_difference(filtered(small, chequers, {.qp = 0}), plane), 2) << factor;
+  }
+}
+
+TEST_F(CodedDepth, ALowDiagonalStepIsNoSlope) {
+  const Context context;
+  depth::Workers workers(context);
+  for (const int step : {3, 4, 6, 9}) {
+    // Means of blocks, as the step's edge cuts their corners.
+    const auto small = draw<float>(52, 36, [&](int x, int y) {
+      return 100 + step * std::clamp(0.5 + 0.375 * (x + y - 44), 0.0, 1.0);
+    });
+    auto out = draw<float>(208, 144, [](int, int) { return 0; });
+    depth::flatten_slopes({small, {}, guide, depth::centred_grid(52, 36, guide)}, 1,
+                          depth::Target{out.view()}, workers);
+    EXPECT_EQ(std::ranges::max(out.samples()), 0) << step;
   }
 }
 

@@ -1,6 +1,7 @@
 // The enlarging network moves a pixel towards the samples of its colour. On a slope those are
 // nearer or farther than it, so the colours' pattern would show in the depth.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "methods/depth/enlarge.h"
@@ -10,6 +11,23 @@ namespace {
 
 /// Rounding to levels bends a plane's samples by up to 2. A smaller rise shows no pattern.
 constexpr float kRounding = 2.5F;
+
+/// Whether the rise across a cell's steeper diagonal goes on before and after it. That of a low
+/// step, whose samples have been averaged into a ramp, does not.
+bool goes_on(ImageView<const float> z, int x, int y) {
+  const bool down = std::abs(z(x + 1, y + 1) - z(x, y)) >= std::abs(z(x + 1, y) - z(x, y + 1));
+  const auto row = [&](int i) { return down ? y + i : y + 1 - i; };
+  const float rise = z(x + 1, row(1)) - z(x, row(0));
+  const auto is_inside = [&](int i) {
+    const auto [top, bottom] = std::minmax({row(i), row(i + 1)});
+    return x + i >= 0 && x + i + 1 < z.width && top >= 0 && bottom < z.height;
+  };
+  // At the map's edge, a second cell on the other side stands in.
+  return std::ranges::all_of(std::array{-1, 1}, [&](int side) {
+    const int i = is_inside(side) ? side : -2 * side;
+    return !is_inside(i) || (z(x + i + 1, row(i + 1)) - z(x + i, row(i))) * rise >= rise * rise / 2;
+  });
+}
 
 /// Whether the cell from (x, y) to (x + 1, y + 1) is part of a plane that slopes.
 bool is_on_slope(ImageView<const float> z, int x, int y, float tolerance) {
@@ -24,7 +42,7 @@ bool is_on_slope(ImageView<const float> z, int x, int y, float tolerance) {
       }
     }
   }
-  return true;
+  return goes_on(z, x, y);
 }
 
 /// The first pixel of a cell. The outer cells reach to the picture's edges.
