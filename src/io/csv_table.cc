@@ -34,7 +34,8 @@ std::string folded(std::string name) {
 bool may_separate_thousands(const std::string& number, std::size_t mark, char separator) {
   const std::size_t first = number.find_first_not_of("+-");
   return number[mark] == (separator == ';' ? '.' : ',') && number.size() == mark + 4 &&
-         mark > first && mark <= first + 3 && number[first] != '0';
+         mark > first && mark <= first + 3 && number[first] != '0' &&
+         number.find_first_of("eE") == std::string::npos;
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ bool CsvTable::next() {
   return false;
 }
 
-void CsvTable::note_marks(std::size_t name) {
+void CsvTable::note_marks(std::size_t name, Size size) {
   const std::string& digits = text(name);
   // One file has one decimal mark: beside the other, it would be separating thousands.
   points_ = points_ || digits.find('.') != std::string::npos;
@@ -82,7 +83,7 @@ void CsvTable::note_marks(std::size_t name) {
   const std::size_t mark = digits.find_first_of(".,");
   if (mark == std::string::npos) {
     wholes_ = true;
-  } else if (!may_separate_thousands(digits, mark, separator_)) {
+  } else if (size == Size::kUnderThousand || !may_separate_thousands(digits, mark, separator_)) {
     decimals_ = true;
   } else if (doubt_.empty()) {
     doubt_ = fmt::format(
@@ -92,8 +93,8 @@ void CsvTable::note_marks(std::size_t name) {
   }
 }
 
-double CsvTable::number(std::size_t name) {
-  note_marks(name);
+double CsvTable::number(std::size_t name, Size size) {
+  note_marks(name, size);
   std::string digits = text(name);
   std::ranges::replace(digits, ',', '.');
   if (digits.starts_with('+')) digits.erase(0, 1);

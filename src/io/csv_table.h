@@ -21,16 +21,18 @@ class CsvTable {
   /// By the place of its column among the names.
   const std::string& text(std::size_t name) const { return cells_[columns_[name]]; }
 
-  /// The same as a number, which may have a decimal comma. If the file leaves it open whether
-  /// 1,234 is a thousand, next() throws at its end.
-  double number(std::size_t name);
+  enum class Size { kAny, kUnderThousand };
+
+  /// The same as a number, which may have a decimal comma. If neither `size` nor the file settles
+  /// whether 1,234 is a thousand, next() throws at its end.
+  double number(std::size_t name, Size size);
 
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
   bool split_row();
   bool find_columns();
-  void note_marks(std::size_t name);
+  void note_marks(std::size_t name, Size size);
 
   std::filesystem::path path_;
   std::vector<std::string> names_;

@@ -81,6 +81,16 @@ TEST_F(NucleiCsv, ReadsWhatSpreadsheetsSave) {
   }
 }
 
+TEST_F(NucleiCsv, TakesThreeDecimalsForWhatCannotBeThousands) {
+  EXPECT_EQ(read_pixel_sizes_csv(file("a.csv", "name;mpp\na;1.008\nb;1\n")).at("a"), 1.008);
+  const auto x = [&](const std::string& text) {
+    return read_ellipses_csv(file("a.csv", text))[0].x;
+  };
+  EXPECT_EQ(x("x,y,semi_major,semi_minor,angle\n12.345,2,4,3,0"), 12.345);
+  EXPECT_EQ(x("x;y;semi_major;semi_minor;angle\n12.345;2;4;3;1.571"), 12.345);
+  EXPECT_EQ(x("x;y;semi_major;semi_minor;angle\n1.2e2;2;4;3;0"), 120);
+}
+
 TEST_F(NucleiCsv, NamesTheLineThatIsWrong) {
   const auto refuses = [&](const std::string& row, const char* saying) {
     const auto table = file("a.csv", "x,y,semi_major,semi_minor,angle\n1.5,2,4,3,0\n" + row);

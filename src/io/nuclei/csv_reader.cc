@@ -7,6 +7,8 @@
 
 namespace smalti {
 
+using Size = CsvTable::Size;
+
 std::vector<Nucleus> read_ellipses_csv(const std::filesystem::path& path) {
   std::vector<std::string> names(kEllipseFields);
   for (std::size_t i = 0; i < kEllipseFields; ++i) names[i] = kNucleusFields[i].name;
@@ -14,7 +16,9 @@ std::vector<Nucleus> read_ellipses_csv(const std::filesystem::path& path) {
   for (CsvTable table(path, names); table.next();) {
     Nucleus& nucleus = nuclei.emplace_back();
     for (std::size_t i = 0; i < kEllipseFields; ++i) {
-      nucleus.*kNucleusFields[i].member = table.number(i);
+      const auto member = kNucleusFields[i].member;
+      const bool is_place = member == &Nucleus::x || member == &Nucleus::y;
+      nucleus.*member = table.number(i, is_place ? Size::kAny : Size::kUnderThousand);
     }
     if (!is_valid(nucleus)) table.fail("it is not an ellipse");
   }
@@ -24,7 +28,7 @@ std::vector<Nucleus> read_ellipses_csv(const std::filesystem::path& path) {
 std::map<std::string, double> read_pixel_sizes_csv(const std::filesystem::path& path) {
   std::map<std::string, double> sizes;
   for (CsvTable table(path, {"name", "mpp"}); table.next();) {
-    const double mpp = table.number(1);
+    const double mpp = table.number(1, Size::kUnderThousand);
     if (mpp < kFinestPixel || mpp > kCoarsestPixel) {
       table.fail(fmt::format("mpp is {}, not from {} to {}", mpp, kFinestPixel, kCoarsestPixel));
     }
