@@ -186,6 +186,22 @@ def test_a_localiser_is_left_out_and_other_orientations_are_listed(folder, error
     assert error(f"{folder}#axial") == error(f"{folder}#4.3", -VOXELS, SAGITTAL) == 0
 
 
+def test_orientations_that_differ_by_rounding_are_one_among_many(folder, error):
+    series = {"SeriesInstanceUID": "1.2.3", "SeriesNumber": 4}
+    scan = slices(VOXELS, OBLIQUE, **series)
+    for i, image in enumerate(scan[1:]):
+        cosines = np.array(image.ImageOrientationPatient, float) + (-1) ** i * 4e-5
+        image.ImageOrientationPatient = [f"{value:.8f}" for value in cosines]
+    save(folder, scan)
+    spokes = slices(np.ones((11, 9, 30)), OBLIQUE, **series)
+    for i, image in enumerate(spokes):
+        turn = i * 0.002
+        image.ImageOrientationPatient = [f"{np.cos(turn):.8f}", f"{np.sin(turn):.8f}", 0, 0, 0, -1]
+    save(folder, spokes, "spoke{}")
+    message = refusal(folder)
+    assert message.count("(11 x 9 x 1;") == 30 and message.count("(11 x 9 x 10") == 1
+
+
 def test_several_series_are_listed_and_chosen(folder, error):
     names = {3: "T1 Schädel", 12: "T1 Schädel / KM", 13: "t2_tse"}
     for number, name in names.items():

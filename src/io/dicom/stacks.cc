@@ -15,8 +15,9 @@
 namespace smalti::dicom {
 namespace {
 
+constexpr double kTolerance = 1e-3;
+
 bool are_alike(const Slice& a, const Slice& b) {
-  constexpr double kTolerance = 1e-3;
   const auto shape = [](const Slice& slice) {
     return std::tie(slice.image->width, slice.image->height, slice.image->no_scan, slice.localiser);
   };
@@ -26,6 +27,41 @@ bool are_alike(const Slice& a, const Slice& b) {
   };
   return shape(a) == shape(b) && agree(0) && agree(1);
 }
+
+/// Each slice joins the first group whose first slice is like it.
+class AlikeGroups {
+ public:
+  void add(Slice slice) {
+    const double place = place_of(slice);
+    std::size_t first = groups.size();
+    const auto end = by_place_.upper_bound(place + kReach);
+    for (auto near = by_place_.lower_bound(place - kReach); near != end; ++near) {
+      if (near->second < first && are_alike(groups[near->second].front(), slice)) {
+        first = near->second;
+      }
+    }
+    if (first == groups.size()) {
+      by_place_.emplace(place, first);
+      groups.emplace_back();
+    }
+    groups[first].push_back(std::move(slice));
+  }
+
+  std::vector<std::vector<Slice>> groups;
+
+ private:
+  static constexpr double kReach = 5 * kTolerance;
+
+  /// Slices that are alike lie within kReach, since each axis and each spacing moves it by about
+  /// kTolerance at most. So few groups need comparing, even among thousands.
+  static double place_of(const Slice& slice) {
+    return dot(slice.axes[0], {0.8, 0.5, 0.3}) + dot(slice.axes[1], {0.2, -0.6, 0.7}) +
+           std::asinh(slice.spacing[0]) + 0.7 * std::asinh(slice.spacing[1]) + slice.image->width +
+           65536.0 * slice.image->height;
+  }
+
+  std::multimap<double, std::size_t> by_place_;
+};
 
 /// Opening a file takes as long as it has frames, so the last few stay open.
 class OpenFiles {
@@ -140,19 +176,16 @@ double depth(const Slice& slice, const Slice& first) {
 }
 
 std::vector<Stack> sort_into_stacks(std::vector<Slice> slices) {
-  using Alike = std::vector<std::vector<Slice>>;
-  std::map<int, std::map<std::string, Alike>> by_number_and_uid;
+  std::map<int, std::map<std::string, AlikeGroups>> by_number_and_uid;
   for (Slice& slice : slices) {
-    Alike& groups = by_number_and_uid[slice.image->series_number][slice.image->series];
-    const auto found = std::ranges::find_if(
-        groups, [&](const auto& group) { return are_alike(group.front(), slice); });
-    (found != groups.end() ? *found : groups.emplace_back()).push_back(std::move(slice));
+    AlikeGroups& series = by_number_and_uid[slice.image->series_number][slice.image->series];
+    series.add(std::move(slice));
   }
   std::vector<Stack> stacks;
   for (auto& [number, by_uid] : by_number_and_uid) {
     const std::size_t first = stacks.size();
     for (auto& entry : by_uid) {
-      for (std::vector<Slice>& group : entry.second) {
+      for (std::vector<Slice>& group : entry.second.groups) {
         if (group.front().image->no_scan.empty()) {
           split(by_position(std::move(group)), 0, "", stacks);
         } else {
