@@ -23,7 +23,10 @@ void translate_errors() {
     try {
       std::rethrow_exception(error);
     } catch (const InputError& bad_input) {
-      PyErr_SetString(PyExc_ValueError, bad_input.what());
+      // Unlike PyErr_SetString(), this survives a file's name that is not UTF-8.
+      PyErr_Format(PyExc_ValueError, "%s", bad_input.what());
+    } catch (const Error& failure) {
+      PyErr_Format(PyExc_RuntimeError, "%s", failure.what());
     }
   });
 }
