@@ -4,11 +4,10 @@
 
 #include "score_lines.h"
 #include "smalti/nuclei_results.h"
+#include "workflows/nuclei_results/pixel_size_tables.h"
 
 namespace smalti {
 namespace {
-
-namespace fs = std::filesystem;
 
 void add_sizes(const NucleiScores& scores, const ScoreLines& lines) {
   Json& list = lines.summary.json["recall_by_size"] = Json::array();
@@ -49,13 +48,6 @@ Summary summarise(const NucleiScoreReport& report) {
   summary.json["failures"] = report.failures;
   summary.json["warnings"] = report.warnings;
   return summary;
-}
-
-/// Where score_nuclei_files() looks for pixel sizes.
-std::vector<fs::path> pixel_size_tables(const fs::path& truth) {
-  std::error_code error;
-  const fs::path folder = fs::is_directory(truth, error) ? truth : truth.parent_path();
-  return {(folder / "mpp.csv").lexically_normal(), (folder / "../mpp.csv").lexically_normal()};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "smalti/error.h"
 #include "smalti/nuclei_results.h"
 #include "workflows/nuclei_results/label_file.h"
+#include "workflows/nuclei_results/pixel_size_tables.h"
 
 namespace smalti {
 namespace {
@@ -74,8 +75,7 @@ std::vector<Pair> find_pairs(const fs::path& result, const fs::path& truth,
 /// All the truths lie in one folder.
 void find_pixel_sizes(std::vector<Pair>& pairs, std::optional<double> given) {
   std::map<std::string, double> sizes;
-  const fs::path folder = fs::absolute(pairs.front().truth).lexically_normal().parent_path();
-  for (const fs::path& table : {folder / "mpp.csv", folder.parent_path() / "mpp.csv"}) {
+  for (const fs::path& table : pixel_size_tables(pairs.front().truth)) {
     std::error_code ignored;
     if (!given && sizes.empty() && fs::exists(table, ignored)) sizes = read_pixel_sizes_csv(table);
   }
