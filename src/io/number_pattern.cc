@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "core/option_types.h"
@@ -41,6 +42,22 @@ std::optional<std::int64_t> NumberPattern::number_in(std::string_view file) cons
   std::from_chars(file.data() + prefix_.size(), file.data() + file.size() - suffix_.size(), number);
   if (number < 0 || name(number) != file) return std::nullopt;
   return number;
+}
+
+std::vector<std::int64_t> NumberPattern::numbers_on_disk(std::error_code& error) const {
+  std::vector<std::int64_t> numbers;
+  for (fs::directory_iterator entry(folder_ / ".", error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (const auto number = number_in(entry->path().filename().native())) {
+      numbers.push_back(*number);
+    }
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+bool NumberPattern::may_be_text() const {
+  return digits_ == 1 && std::isalpha(static_cast<unsigned char>(suffix_[0])) != 0;
 }
 
 }  // namespace smalti

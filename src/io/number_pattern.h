@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace smalti {
 
@@ -18,6 +20,10 @@ class NumberPattern {
   std::filesystem::path path(std::int64_t number) const;
   /// The number that gives exactly this file name.
   std::optional<std::int64_t> number_in(std::string_view name) const;
+  /// Those of the names that are in the folder, in order. Sets `error` if it cannot be listed.
+  std::vector<std::int64_t> numbers_on_disk(std::error_code& error) const;
+  /// Whether it is a %d that begins a word, as in "50%diff.png".
+  bool may_be_text() const;
 
  private:
   std::string name(std::int64_t number) const;

@@ -115,6 +115,21 @@ def test_yuv_is_filtered_as_it_looks(tmp_path):
     assert_close([load(tmp_path / f"out_{i}.png") for i in (1, 2, 3)], expected)
 
 
+@pytest.mark.parametrize(
+    ("still", "output", "written"),
+    [
+        ("a.png", "50%diff.png", "50%diff.png"),
+        ("a%d.png", "b%d.png", "b%d.png"),
+        ("a.png", "b%d.png", "b1.png"),
+        ("a.png", "%02dL.png", "01L.png"),
+    ],
+)
+def test_a_stills_output_is_numbered_only_by_a_clear_pattern(tmp_path, still, output, written):
+    save(tmp_path / still, RGB[0])
+    summary("bilateral", tmp_path / still, *OPTIONS, "-o", tmp_path / output)
+    assert {path.name for path in tmp_path.iterdir()} == {still, written}
+
+
 def test_a_pipe_changes_nothing_but_what_the_filter_does(tmp_path):
     planes = (
         np.random.default_rng(1).integers(0, 256, 3 * (35 * 21 + 2 * 18 * 11), np.uint8).tobytes()

@@ -22,6 +22,16 @@ bool is_folder_output(const fs::path& output) {
          (!output.has_extension() || fs::is_directory(output, ignored));
 }
 
+/// A still's result is not numbered where the %d begins a word, or is in the still's own name too.
+std::optional<NumberPattern> pattern_for(const fs::path& output, const FrameSource& source) {
+  std::optional<NumberPattern> pattern = NumberPattern::parse(output);
+  if (pattern && source.kind() == FrameSource::Kind::kStill &&
+      (pattern->may_be_text() || NumberPattern::parse(source.name()))) {
+    return std::nullopt;
+  }
+  return pattern;
+}
+
 bool is_pfm(const fs::path& path) { return photo_format_by_name(path) == PhotoFormat::kPfm; }
 
 PhotoShape shape_in(const VideoFormat& format) {
@@ -51,7 +61,7 @@ FrameOutput::FrameOutput(const FilterFiles& files, const FrameSource& source,
       source_(source),
       format_(format),
       context_(context),
-      pattern_(NumberPattern::parse(path_)),
+      pattern_(pattern_for(path_, source)),
       files_(files.force, inputs) {
   if (path_.empty()) throw InputError("the name of the output is empty");
   if (is_video_output(files.output)) {

@@ -16,14 +16,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void require_listed(const fs::path& folder, const std::error_code& error) {
+  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+}
+
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end;
-       !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
     names.push_back(entry->path().filename());
   }
-  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+  require_listed(folder, error);
   return names;
 }
 
@@ -31,12 +35,12 @@ std::vector<std::string> names_in(const fs::path& folder) {
 
 std::vector<Still> list_sequence(const NumberPattern& pattern, const std::string& shown) {
   std::vector<Still> stills;
-  for (const std::string& name : names_in(pattern.folder())) {
-    if (const auto number = pattern.number_in(name))
-      stills.push_back({pattern.folder() / name, number});
+  std::error_code error;
+  for (const std::int64_t number : pattern.numbers_on_disk(error)) {
+    stills.push_back({pattern.path(number), number});
   }
+  require_listed(pattern.folder(), error);
   if (stills.empty()) throw InputError(fmt::format("no file has a name like {}", shown));
-  std::ranges::sort(stills, {}, &Still::number);
   return stills;
 }
 

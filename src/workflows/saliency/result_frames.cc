@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/file_writer.h"
 #include "smalti/error.h"
 #include "smalti/photo_file.h"
 
@@ -46,12 +47,12 @@ ResultFrames::ResultFrames(fs::path output, const VideoFormat& format, OutputFil
 }
 
 void ResultFrames::check_old_sequence(const NumberPattern& pattern) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(pattern.folder() / ".")) {
-    if (const auto number = pattern.number_in(entry.path().filename().native())) {
-      files_.check(pattern.path(*number));
-      last_old_number_ = std::max(last_old_number_, *number);
-    }
+  std::error_code error;
+  for (const std::int64_t number : pattern.numbers_on_disk(error)) {
+    files_.check(pattern.path(number));
+    last_old_number_ = number;
   }
+  if (error) fail_to_write(output_, error.value());
 }
 
 void ResultFrames::encode(PictureView frame, std::int64_t index) const {
