@@ -15,7 +15,6 @@
 #include "core/memory.h"
 #include "core/option_types.h"
 #include "description.h"
-#include "io/staging_names.h"
 #include "progress_bar.h"
 #include "recorder.h"
 #include "smalti/error.h"
@@ -99,8 +98,7 @@ void print(const Summary& summary, bool json, bool quiet) {
 int Command::run(int argc, char** argv, const std::function<Summary(const Context&)>& job) const {
   const auto speaks = [&] { return company == nullptr || company->speaks(); };
   const auto fail = [&](std::string_view message, int status) {
-    const std::string line = fmt::format("{}: {}\n", name, without_staging(std::string(message)));
-    if (speaks()) std::fputs(line.c_str(), stderr);
+    if (speaks()) std::fputs(fmt::format("{}: {}\n", name, message).c_str(), stderr);
     return status;
   };
   Context context;

@@ -12,8 +12,8 @@
 namespace smalti {
 
 void fail_to_write(const std::filesystem::path& path, int error) {
-  throw Error(without_staging(
-      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(error))));
+  throw Error(fmt::format("cannot write {}: {}", without_staging(path),
+                          std::generic_category().message(error)));
 }
 
 FileWriter::FileWriter(std::filesystem::path path)

@@ -11,17 +11,13 @@ constexpr std::string_view kStagingPrefix = ".smalti-part.";
 /// As mkdtemp() takes it.
 constexpr std::string_view kOwnFolder = "XXXXXX";
 
-/// A message that begins "cannot write <a staged file>", with the output's path in that place. Any
-/// other is returned as it is.
-inline std::string without_staging(std::string message) {
-  const std::size_t at = message.rfind(kStagingPrefix);
-  const std::size_t own = message.find('/', at);
+/// For messages: the output that a staged file stands for. Any other path is returned as it is.
+inline std::string without_staging(std::string path) {
+  const std::size_t at = path.rfind(kStagingPrefix);
+  const std::size_t own = path.find('/', at);
   const std::size_t end = own + 1 + kOwnFolder.size();
-  if (message.starts_with("cannot write ") && own != std::string::npos &&
-      message.find('/', own + 1) == end) {
-    message.erase(at, end + 1 - at);
-  }
-  return message;
+  if (own != std::string::npos && path.find('/', own + 1) == end) path.erase(at, end + 1 - at);
+  return path;
 }
 
 }  // namespace smalti

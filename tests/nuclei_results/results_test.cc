@@ -185,6 +185,12 @@ TEST_F(NucleiResults, LeavesNothingUnlessFinishedAndKeepsOthersOut) {
   EXPECT_THAT(names(), testing::ElementsAre("a.sqlite"));
 }
 
+TEST_F(NucleiResults, AFailureNamesTheOutputAndNotItsStagedCopy) {
+  EXPECT_THAT(
+      [&] { Database(path(".smalti-part.a.sqlite/Ab12Cd/a.sqlite"), Database::Mode::kWrite); },
+      testing::ThrowsMessage<Error>(HasSubstr(path("a.sqlite").string() + ": ")));
+}
+
 TEST_F(NucleiResults, GradesChangeJustPastThirtyAndSixtyPercent) {
   for (const auto& [enlarged, expected] : {std::pair{0, 1}, {30, 1}, {31, 2}, {60, 2}, {61, 3}}) {
     std::vector<Nucleus> nuclei;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "io/staging_names.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -37,7 +38,9 @@ std::int64_t Database::integer(const std::string& sql) {
 }
 
 void Database::fail(std::string_view cause) const {
-  if (mode_ == Mode::kWrite) throw Error(fmt::format("cannot write {}: {}", path_.string(), cause));
+  if (mode_ == Mode::kWrite) {
+    throw Error(fmt::format("cannot write {}: {}", without_staging(path_), cause));
+  }
   throw InputError(fmt::format("cannot read {}: {}", path_.string(), cause));
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/image_checks.h"
 #include "io/extension.h"
+#include "io/staging_names.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -78,7 +79,7 @@ std::optional<PhotoFormat> photo_format_by_content(const std::filesystem::path& 
 
 void check_photo_output(const std::filesystem::path& path, const PhotoShape& shape) {
   const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("cannot write {}: {}", path.string(), cause));
+    throw InputError(fmt::format("cannot write {}: {}", without_staging(path), cause));
   };
   const std::optional<PhotoFormat> format = photo_format_by_name(path);
   if (!format) return refuse("the extension must be .png, .jpg, .webp, .tif or .pfm");

@@ -7,6 +7,7 @@
 #include "io/photo/formats.h"
 #include "io/photo/libvips.h"
 #include "io/png_encoder.h"
+#include "io/staging_names.h"
 #include "smalti/error.h"
 
 namespace smalti {
@@ -52,7 +53,7 @@ void write_with_libvips(const fs::path& path, PhotoFormat format, ImageView<cons
   file.write(encoded->data, encoded->length);
   file.close();
 } catch (const vips::VError&) {
-  throw Error(fmt::format("cannot write {}: the {} encoder failed", path.string(),
+  throw Error(fmt::format("cannot write {}: the {} encoder failed", without_staging(path),
                           photo::format_name(format)));
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "io/file_writer.h"
+#include "io/staging_names.h"
 #include "io/video/video_format.h"
 #include "smalti/error.h"
 
@@ -100,7 +101,7 @@ void ByteSource::throw_if_failed() const {
 }
 
 ByteSink::ByteSink(const std::filesystem::path& path)
-    : name_(is_standard_stream(path) ? "stdout" : path.string()),
+    : name_(is_standard_stream(path) ? "stdout" : without_staging(path)),
       file_(open_or_share(path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO)) {
   if (file_.number() < 0) fail_to_write(name_, errno);
 }

@@ -9,6 +9,7 @@
 
 #include "core/image_checks.h"
 #include "io/extension.h"
+#include "io/staging_names.h"
 #include "io/video/frame_sink.h"
 #include "io/video/pixel_format.h"
 #include "smalti/error.h"
@@ -79,7 +80,7 @@ bool fit_samples(Plan& plan) {
 
 Plan make_plan(const std::filesystem::path& path, const VideoFormat& format) {
   const bool piped = is_standard_stream(path);
-  const std::string name = piped ? "stdout" : path.string();
+  const std::string name = piped ? "stdout" : without_staging(path);
   if (piped && isatty(STDOUT_FILENO) != 0) throw InputError("cannot write a video to a terminal");
   require_image_size(format.width, format.height, name);
   const std::string extension = piped ? ".y4m" : lower_extension(path);
