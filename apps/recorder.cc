@@ -69,7 +69,11 @@ void Recorder::start(bool recording) {
       std::ranges::copy(std::get<1>(operand.value).get(), std::back_inserter(paths));
     }
   }
-  if (batch_ && command_.also_reads) declare(command_.also_reads());
+  if (batch_ && command_.also_reads) {
+    // Without the arguments, of which one may be a folder of thousands of truths.
+    const Paths files = command_.also_reads();
+    batch_->will_read(files, record::find_inputs({}, files).indirect);
+  }
   if (!recording) return;
   ran_on_ = device_label(context_.device);
   record_outputs_with([this](const Paths& declared) {
@@ -81,7 +85,8 @@ void Recorder::start(bool recording) {
       std::mutex mutex;
     };
     const auto lazy = std::make_shared<Lazy>();
-    lazy->inputs = declare(declared);
+    lazy->inputs = record::find_inputs(inputs_, declared);
+    if (batch_) batch_->will_read(declared, lazy->inputs.indirect);
     return [this, lazy](const fs::path& staged, const fs::path& output) {
       {
         const std::lock_guard lock(lazy->mutex);
@@ -94,12 +99,6 @@ void Recorder::start(bool recording) {
 
 void Recorder::finish(const Summary& summary) {
   if (batch_) batch_->finish({summary.kept.begin(), summary.kept.end()});
-}
-
-record::JobInputs Recorder::declare(const Paths& files) {
-  record::JobInputs inputs = record::find_inputs(inputs_, files);
-  if (batch_) batch_->will_read(files, inputs.indirect);
-  return inputs;
 }
 
 // No name or path goes into a record.

@@ -29,7 +29,6 @@ class Recorder {
   void finish(const Summary& summary);
 
  private:
-  record::JobInputs declare(const record::Paths& files);
   Json describe(const record::JobInputs& inputs);
   std::string record(const std::filesystem::path& staged, const std::filesystem::path& output,
                      const Json& inputs) const;

@@ -3,8 +3,8 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 
 smalti_library(files
-  SOURCES file_writer.cc folder_swap.cc number_pattern.cc output_file.cc packet.cc source_file.cc
-          work_files.cc
+  SOURCES file_writer.cc folder_swap.cc number_pattern.cc output_file.cc packet.cc
+          series_choice.cc source_file.cc work_files.cc
   PUBLIC smalti_core)
 smalti_library(csv SOURCES csv_table.cc text_file.cc PUBLIC smalti_core PRIVATE ZLIB::ZLIB)
 smalti_library(png SOURCES png_encoder.cc PUBLIC smalti_core PRIVATE PkgConfig::isal ZLIB::ZLIB)

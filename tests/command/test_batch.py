@@ -118,6 +118,19 @@ def test_a_new_truth_is_scored_without_running_the_job(batch):
     assert (batch.folder / "out/a.png").stat().st_ino == made.st_ino
 
 
+def test_scorings_against_one_folder_of_truths_follow_it(batch):
+    mask = scene()[1].astype(np.uint8) * 255
+    for name in ["a", "b", *range(300)]:
+        save(batch.folder / f"truths/{name}.png", mask if name in ("a", "b") else mask[:1, :1])
+    text = '[[job]]\ncommand = "score saliency"\ninput = "in/*.png"\ntruth = "truths"'
+    assert batch.run(text) == (2, 0, 0)
+    assert batch.run() == (0, 2, 0)
+    before = batch.rows()[1]["score.mae"]
+    save(batch.folder / "truths/b.png", 255 - mask)
+    batch.run()
+    assert batch.rows()[1]["score.mae"] != before
+
+
 def test_nuclei_are_scored_again_with_new_pixel_sizes(batch):
     save(batch.folder / "labels/e\u0301.png", scene()[1].astype(np.uint16) * 300)
     (batch.folder / "found.csv").write_text("x,y,semi_major,semi_minor,angle\n105,58,28,25,0\n")

@@ -111,25 +111,16 @@ bool is_slice(const fs::path& file) {
          std::string_view(head.data(), head.size()).ends_with("DICM");
 }
 
-fs::path without_choice(const fs::path& path) {
-  std::error_code error;
-  const std::string& text = path.native();
-  if (fs::exists(path, error)) return path;
-  for (std::size_t mark = text.rfind('#'); mark != text.npos && mark > 0;
-       mark = text.rfind('#', mark - 1)) {
-    if (fs::exists(text.substr(0, mark), error)) return text.substr(0, mark);
-  }
-  return path;
-}
-
 std::vector<fs::path> files_named_by(const fs::path& argument) {
   std::vector<fs::path> files;
   std::set<fs::path> visited;
   add_files(argument, visited, files);
   if (const auto pattern = NumberPattern::parse(argument); pattern && files.empty()) {
-    for (const fs::path& entry : entries_of(pattern->folder())) {
-      if (pattern->number_in(entry.filename().native())) files.push_back(entry);
+    std::error_code ignored;
+    for (const std::int64_t number : pattern->numbers_on_disk(ignored)) {
+      files.push_back(pattern->path(number));
     }
+    std::ranges::sort(files);
   }
   return files;
 }

@@ -30,9 +30,6 @@ std::string stamp_of(const std::filesystem::path& file);
 /// Whether it is marked as DICOM.
 bool is_slice(const std::filesystem::path& file);
 
-/// The path without a #CHOICE of DICOM series, unless something has the whole name.
-std::filesystem::path without_choice(const std::filesystem::path& path);
-
 /// The regular files that a command's argument stands for, in order of name: a file, a numbered
 /// sequence, or all below a folder but records and what is hidden.
 std::vector<std::filesystem::path> files_named_by(const std::filesystem::path& argument);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/number_pattern.h"
+#include "smalti/volume_file.h"
 
 namespace smalti::record {
 
@@ -28,7 +29,7 @@ JobInputs find_inputs(const Arguments& arguments, const Paths& declared) {
     Input& input = inputs.named.emplace_back(Input{name});
     Paths& files = input.files;
     for (const fs::path& value : values) {
-      const std::string path = journal_name(without_choice(value));
+      const std::string path = journal_name(without_series(value));
       const std::size_t before = files.size();
       if (used.contains(path)) {
         files.emplace_back(path);

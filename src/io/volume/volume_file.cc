@@ -5,6 +5,7 @@
 #include "io/dicom/series.h"
 #include "io/file_writer.h"
 #include "io/gzip_writer.h"
+#include "io/staging_names.h"
 #include "io/volume/byte_reader.h"
 #include "io/volume/dicom_attributes.h"
 #include "io/volume/formats.h"
@@ -67,7 +68,7 @@ auto naming(std::string_view verb, const fs::path& path, const Body& body) {
   try {
     return body();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot {} {}: {}", verb, path.string(), error.what()));
+    throw InputError(fmt::format("cannot {} {}: {}", verb, without_staging(path), error.what()));
   }
 }
 
@@ -146,20 +147,6 @@ std::optional<std::string> volume_stem(const fs::path& path) {
   if (format == nullptr) return std::nullopt;
   const std::string name = path.filename().string();
   return name.substr(0, name.size() - format->extension.size());
-}
-
-fs::path with_series(const fs::path& path, std::string_view choice) {
-  return choice.empty() ? path : fs::path(fmt::format("{}#{}", path.string(), choice));
-}
-
-fs::path without_series(const fs::path& path) {
-  const std::string& text = path.native();
-  std::error_code error;
-  for (std::size_t end = text.size(); end != 0 && end != std::string::npos;
-       end = text.rfind('#', end - 1)) {
-    if (fs::exists(text.substr(0, end), error)) return text.substr(0, end);
-  }
-  return path;
 }
 
 std::vector<fs::path> volume_files(const fs::path& path) {

@@ -80,8 +80,10 @@ class Runner {
       }
     } catch (const Cancelled&) {
       write_results();
+      journal_.confirm();
       throw;
     }
+    journal_.confirm();
     write_results();
     return report_;
   }

@@ -6,6 +6,7 @@
 
 #include "io/number_pattern.h"
 #include "io/record/checksum.h"
+#include "smalti/volume_file.h"
 #include "workflows/batch/plan.h"
 
 namespace smalti::batch {
@@ -106,7 +107,7 @@ Uses inputs_of(const Plan& plan, const Place& file) {
     if (job.score) paths.insert(paths.end(), scored.begin() + 1, scored.end());
     for (const std::string& path : paths) {
       if (!seen.insert(path).second) continue;
-      const fs::path named = record::without_choice(path);
+      const fs::path named = without_series(path);
       inputs.try_emplace(resolved(named), Use{path, &job.place});
       // A folder's files may be links to elsewhere.
       for (const fs::path& one : record::files_named_by(named)) {

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <thread>
+#include <utility>
 
 #include "core/option_types.h"
 #include "io/output_file.h"
 #include "io/work_files.h"
 #include "smalti/error.h"
+#include "smalti/volume_file.h"
 
 namespace smalti::batch {
 namespace {
@@ -30,10 +32,6 @@ File lock(const fs::path& path, const fs::path& job_file) {
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   throw Error(fmt::format("another batch is running {}", job_file.string()));
-}
-
-std::vector<fs::path> input_files(const std::string& argument) {
-  return record::files_named_by(record::without_choice(argument));
 }
 
 }  // namespace
@@ -78,6 +76,27 @@ void Journal::read_on() {
   }
 }
 
+Journal::Listing Journal::list(const std::string& argument) {
+  Listing listing;
+  for (const fs::path& file : record::files_named_by(without_series(argument))) {
+    listing.facts.insert(listing.facts.end(), {file.string(), checksums_.of(file)});
+    listing.checksum_lines += checksums_.line_of(file);
+  }
+  return listing;
+}
+
+const Journal::Listing* Journal::truth(const Call& call, const std::string& argument) {
+  if (!call.program->scores || argument != call.operands.back()) return nullptr;
+  if (!truths_.contains(argument)) {
+    const Stopwatch stopwatch;
+    Listing listing = list(argument);
+    listing.facts = {record::checksum_of_bytes({record::encode_line(listing.facts)})};
+    truths_[argument] = std::move(listing);
+    listing_seconds_ += stopwatch.seconds();
+  }
+  return &truths_[argument];
+}
+
 std::string Journal::key_of(const Call& call) {
   // The order of a job's keys means nothing.
   Call sorted = call;
@@ -85,9 +104,9 @@ std::string Journal::key_of(const Call& call) {
   Fields facts = sorted.arguments();
   facts.insert(facts.end(), {call.program->command, call.program->version});
   for (const std::string& argument : sorted.files(FileRole::kInput)) {
-    for (const fs::path& file : input_files(argument)) {
-      facts.insert(facts.end(), {file.string(), checksums_.of(file)});
-    }
+    const Listing* known = truth(call, argument);
+    std::ranges::copy(known != nullptr ? known->facts : list(argument).facts,
+                      std::back_inserter(facts));
   }
   return record::checksum_of_bytes({record::encode_line(facts)});
 }
@@ -120,9 +139,9 @@ Handover Journal::hand_over(const Call& call) {
   kept_.clear();
   Handover handover{fileno(file_.get())};
   for (const std::string& argument : call.files(FileRole::kInput)) {
-    for (const fs::path& file : input_files(argument)) {
-      handover.checksum_lines += checksums_.line_of(file);
-    }
+    const Listing* known = truth(call, argument);
+    handover.checksum_lines +=
+        known != nullptr ? known->checksum_lines : list(argument).checksum_lines;
   }
   return handover;
 }
@@ -158,13 +177,30 @@ Done Journal::finish(const std::string& key, const Call& call, const Cells& cell
     return made_.contains(file.first) && record::stamp_of(file.first).empty();
   });
   add_kept(done);
-  if (key_of(call) != key) return done;
   Fields line{kDoneLine, key, std::to_string(done.files.size())};
   for (const auto& [path, checksum] : done.files) line.insert(line.end(), {path, checksum});
   for (const auto& [name, value] : cells) line.insert(line.end(), {name, value});
-  add(line);
-  read_on();
+  if (!call.program->scores) {
+    remember(call, line);
+    return done;
+  }
+  scorings_.emplace_back(call, std::move(line));
+  // At most a twentieth of the time goes to listing truths.
+  if (since_confirmed_.seconds() > 20 * listing_seconds_) confirm();
   return done;
+}
+
+void Journal::confirm() {
+  truths_.clear();
+  listing_seconds_ = 0;
+  for (const auto& [call, line] : std::exchange(scorings_, {})) remember(call, line);
+  since_confirmed_ = {};
+}
+
+void Journal::remember(const Call& call, const Fields& done_line) {
+  if (key_of(call) != done_line[1]) return;
+  add(done_line);
+  read_on();
 }
 
 std::string Journal::leftover(const std::string& output, const Done& done) {

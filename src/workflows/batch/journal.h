@@ -1,5 +1,5 @@
 // What a batch remembers between runs: the files that it made, the calls that it finished, and
-// checksums. Lines are only ever added, so a kill loses nothing.
+// checksums. Lines are only ever added, so a kill loses at most the latest scorings.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "core/execution.h"
 #include "io/file_writer.h"
 #include "io/record/checksum.h"
 #include "workflows/batch/process.h"
@@ -42,6 +43,9 @@ class Journal {
   Handover hand_over(const Call& call);
   /// Ends a call that succeeded. It is remembered unless its inputs have changed meanwhile.
   Done finish(const std::string& key, const Call& call, const Cells& cells);
+  /// A scoring is remembered only by this, which finish() calls now and then: to look at a folder
+  /// of N truths again after each of N jobs would take longer than they do.
+  void confirm();
   /// Takes in what a call has added.
   void read_on();
 
@@ -49,6 +53,16 @@ class Journal {
   std::string leftover(const std::string& output, const Done& done);
 
  private:
+  /// What is known of the files that an argument names.
+  struct Listing {
+    record::Fields facts;
+    std::string checksum_lines;
+  };
+
+  Listing list(const std::string& argument);
+  /// Null unless the argument is a scorer's truth. It is kept until confirm().
+  const Listing* truth(const Call& call, const std::string& argument);
+  void remember(const Call& call, const record::Fields& done_line);
   void add(const record::Fields& line);
   void add_kept(Done& done);
 
@@ -58,6 +72,11 @@ class Journal {
   record::Checksums checksums_;
   std::map<std::string, std::set<std::string>> made_;  // Each version's checksum, by path.
   std::map<std::string, Done> done_;
+  // Since confirm():
+  std::map<std::string, Listing> truths_;  // Their facts are one checksum.
+  std::vector<std::pair<Call, record::Fields>> scorings_;
+  double listing_seconds_ = 0;
+  Stopwatch since_confirmed_;
   // Since hand_over():
   std::map<std::string, std::string> touched_;  // Checksums, by path.
   Words kept_;

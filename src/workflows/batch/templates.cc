@@ -10,6 +10,7 @@
 
 #include "io/output_file.h"
 #include "io/record/checksum.h"
+#include "smalti/volume_file.h"
 
 namespace smalti::batch {
 namespace {
@@ -73,7 +74,7 @@ std::set<std::string> spellings_of(const std::string& path) {
 std::string as_on_disk(const std::string& path) {
   const auto finds = [](const std::string& one) {
     std::error_code error;
-    return fs::exists(record::without_choice(one), error) || !find_matches(one).empty();
+    return fs::exists(without_series(one), error) || !find_matches(one).empty();
   };
   for (const std::string& other : spellings_of(path)) {
     if (other != path && !finds(path) && finds(other)) return other;
@@ -82,7 +83,7 @@ std::string as_on_disk(const std::string& path) {
 }
 
 std::string stem_of(const std::string& path) {
-  const fs::path found = record::without_choice(path);
+  const fs::path found = without_series(path);
   const fs::path name = fs::path(record::journal_name(found)).filename();
   std::error_code error;
   if (fs::is_directory(found, error)) return name;
