@@ -2,8 +2,7 @@
 # longer than the tests do, so the rest of this file is there to shorten it.
 
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow,vptr)
-add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -gline-tables-only
-                    -Wno-deprecated-declarations)
+add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -gline-tables-only -w)
 add_link_options(${sanitizers})
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
