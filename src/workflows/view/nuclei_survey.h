@@ -10,8 +10,8 @@
 
 #include "core/execution.h"
 #include "io/nuclei/fields.h"
-#include "smalti/image.h"
 #include "smalti/context.h"
+#include "smalti/image.h"
 
 namespace smalti::view {
 
