@@ -21,7 +21,7 @@ LEVELS = {
 }
 # The part that implements a public header, by the first pattern that its stem matches.
 PUBLIC_HEADERS = {
-    "context|error|image|nucleus|options|volume": "core",
+    "context|error|huge_pages|image|nucleus|options|volume": "core",
     "devices": "gpu",
     ".*_file": "io",
     ".*_files|atlas|nuclei_results|nuclei_statistics": "workflows",
