@@ -127,13 +127,13 @@ void OutputFiles::declare(const fs::path& output) {
   check(output);
 
   // Permission bits do not tell: quotas, network file systems and root have their own rules.
-  if (const fs::path folder = destination.parent_path(); !writable_folders_.contains(folder)) {
+  if (const fs::path folder = destination.parent_path(); !first_declared_.contains(folder)) {
     std::string trial = folder / ".smalti-XXXXXX";
     if (mkdtemp(trial.data()) == nullptr) {
       refuse(output, "its folder is not writable: " + std::generic_category().message(errno));
     }
     rmdir(trial.c_str());
-    writable_folders_.insert(folder);
+    first_declared_[folder] = destination;
   }
   outputs_[destination].given = output;
 }
@@ -156,9 +156,10 @@ fs::path OutputFiles::stage(const fs::path& output) {
   const std::lock_guard lock(mutex_);
   const auto found = outputs_.find(destination_of(output));
   if (found == outputs_.end()) throw Error(output.string() + " was not declared as an output");
-  const fs::path& destination = found->first;
-  if (!staging_.contains(destination.parent_path())) spare_inputs_in(staging_place(destination));
-  const auto staging = staging_.try_emplace(destination.parent_path(), destination).first;
+  const fs::path folder = found->first.parent_path();
+  const fs::path& first = first_declared_.at(folder);
+  if (!staging_.contains(folder)) spare_inputs_in(staging_place(first));
+  const auto staging = staging_.try_emplace(folder, first).first;
   return found->second.staged = staging->second.path() / output.filename();
 }
 

@@ -52,9 +52,9 @@ class OutputFiles {
   void check(const std::filesystem::path& output) const;
 
   /// Where to write a declared output: the same file name, in a hidden folder beside it. The
-  /// folder is named after the first output that is staged in it, so a job that is run again clears
-  /// away what a killed one left. Throws Error if another job is using it. Write with FileWriter,
-  /// so that a short write throws.
+  /// folder is named after the first output that was declared there, so a job that is run again
+  /// clears away what a killed one left, whichever thread stages first. Throws Error if another job
+  /// is using it. Write with FileWriter, so that a short write throws.
   std::filesystem::path stage(const std::filesystem::path& output);
 
   /// Flushes the staged files to the disk, then moves them into place. If one cannot be flushed
@@ -94,7 +94,7 @@ class OutputFiles {
   OutputRecorder recorder_;
   std::map<FileIdentity, std::filesystem::path> inputs_;
   Outputs outputs_;
-  std::set<std::filesystem::path> writable_folders_;
+  std::map<std::filesystem::path, std::filesystem::path> first_declared_;  // By their folders.
   std::vector<std::filesystem::path> made_folders_;
   std::map<std::filesystem::path, StagingFolder> staging_;  // By destination folder.
   std::filesystem::path whole_folder_;

@@ -147,6 +147,18 @@ TEST_F(Outputs, TakeOverFromAKilledJobButNotFromARunningOne) {
   EXPECT_THAT(names(), ElementsAre("a"));
 }
 
+TEST_F(Outputs, ClearAwayAKilledJobWhicheverIsStagedFirst) {
+  fs::create_directory(path(".smalti-part.a"));
+  file(".smalti-part.a/b", "half");
+  OutputFiles outputs(false, {});
+  outputs.declare(path("a"));
+  outputs.declare(path("b"));
+  write_bytes(outputs.stage(path("b")), "2");
+  write_bytes(outputs.stage(path("a")), "1");
+  outputs.commit();
+  EXPECT_THAT(names(), ElementsAre("a", "b"));
+}
+
 TEST_F(Outputs, NeverPublishAnotherJobsFileWhereLocksDoNotReach) {
   OutputFiles second(false, {});
   second.declare(path("a"));
