@@ -27,6 +27,11 @@ PhotoShape read_pfm_shape(const std::filesystem::path& path);
 Samples read_pfm(const std::filesystem::path& path);
 void write_pfm(const std::filesystem::path& path, ImageView<const float> image);
 
+/// T is std::uint8_t, std::uint16_t or float.
+template <class T>
+void write_tiff(const std::filesystem::path& path, ImageView<const T> image,
+                std::span<const std::uint8_t> profile);
+
 /// Converts a picture from the colours of this profile to sRGB, in place.
 void convert_to_srgb(ImageView<std::uint8_t> picture, std::span<const std::uint8_t> profile);
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "io/file_writer.h"
 #include "io/photo/libvips.h"
 #include "smalti/error.h"
+#include "smalti/photo_file.h"
 
 namespace smalti {
 namespace {
@@ -69,27 +69,19 @@ VImage draw(const PanelSheet& sheet) {
     const auto columns = static_cast<int>(captions.size());
     return VImage::arrayjoin(images, VImage::option()->set("across", columns)->set("shim", kGap));
   };
-  const VImage whole = in_columns(captions).join(in_columns(panels), VIPS_DIRECTION_VERTICAL);
-  return whole.copy(VImage::option()->set(
-      "interpretation", whole.bands() == 1 ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB));
+  return in_columns(captions).join(in_columns(panels), VIPS_DIRECTION_VERTICAL);
 }
 
 }  // namespace
 
-void write_panel_sheet(const std::filesystem::path& path, const PanelSheet& sheet) {
+void write_panel_sheet(const std::filesystem::path& path, const PanelSheet& sheet) try {
   check(sheet);
-  void* bytes = nullptr;
-  std::size_t count = 0;
-  try {
-    photo::start_libvips();
-    draw(sheet).write_to_buffer(".png", &bytes, &count);
-  } catch (const vips::VError& error) {
-    throw Error(fmt::format("cannot draw {}: {}", path.string(), error.what()));
-  }
-  const GlibMemory png(bytes, g_free);
-  FileWriter file(path);
-  file.write(png.get(), count);
-  file.close();
+  photo::start_libvips();
+  const VImage whole = draw(sheet).copy_memory();
+  write_photo(path, PictureView{static_cast<const std::uint8_t*>(whole.data()), whole.width(),
+                                whole.height(), whole.bands()});
+} catch (const vips::VError& error) {
+  throw Error(fmt::format("cannot draw {}: {}", path.string(), error.what()));
 }
 
 }  // namespace smalti

@@ -20,6 +20,15 @@ int say_nothing(TIFF*, void*, const char*, const char*, va_list) { return 1; }
 
 }  // namespace
 
+TiffHandle open_quietly(const std::filesystem::path& path, const char* mode) {
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  if (!options) throw std::bad_alloc();
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), say_nothing, nullptr);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), say_nothing, nullptr);
+  return {TIFFOpenExt(path.c_str(), mode, options.get()), TIFFClose};
+}
+
 template <class T>
 T TiffFile::field(std::uint32_t tag) const {
   T value = 0;
@@ -27,14 +36,8 @@ T TiffFile::field(std::uint32_t tag) const {
   return value;
 }
 
-TiffFile::TiffFile(const std::filesystem::path& path) {
-  TIFFOpenOptions* const options = TIFFOpenOptionsAlloc();
-  if (options == nullptr) throw std::bad_alloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options, say_nothing, nullptr);
-  TIFFOpenOptionsSetWarningHandlerExtR(options, say_nothing, nullptr);
-  // Not mapped, and with the places of the strips left unread until they are needed.
-  tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options));
-  TIFFOpenOptionsFree(options);
+// Not mapped, and with the places of the strips left unread until they are needed.
+TiffFile::TiffFile(const std::filesystem::path& path) : tiff_(open_quietly(path, "rmD")) {
   if (!tiff_) refuse_damaged(PhotoFormat::kTiff);
   count_pictures();
   require_known_kind();

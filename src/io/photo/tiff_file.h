@@ -11,6 +11,11 @@
 
 namespace smalti::photo {
 
+using TiffHandle = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
+
+/// Null if it fails. libtiff prints nothing about this file.
+TiffHandle open_quietly(const std::filesystem::path& path, const char* mode);
+
 class TiffFile {
  public:
   /// Throws InputError, with the cause, for a kind of TIFF that is not read.
@@ -37,7 +42,7 @@ class TiffFile {
   void count_pictures();
   void require_known_kind() const;
 
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
+  TiffHandle tiff_;
   int pictures_ = 1;
 };
 

@@ -17,7 +17,6 @@ namespace fs = std::filesystem;
 using vips::VImage;
 
 constexpr int kJpegQuality = 95;
-constexpr double kLargestPlainTiff = 4e9;
 
 VipsBlob* encode(const VImage& image, PhotoFormat format, std::span<const std::uint8_t> profile) {
   if (!profile.empty()) {
@@ -28,21 +27,16 @@ VipsBlob* encode(const VImage& image, PhotoFormat format, std::span<const std::u
     return image.jpegsave_buffer(
         options->set("Q", kJpegQuality)->set("subsample_mode", VIPS_FOREIGN_SUBSAMPLE_OFF));
   }
-  if (format == PhotoFormat::kWebp) {
-    // Without loss, Q is only how hard to try.
-    return image.webpsave_buffer(options->set("lossless", true)->set("effort", 1)->set("Q", 25));
-  }
-  const auto bytes = static_cast<double>(VIPS_IMAGE_SIZEOF_IMAGE(image.get_image()));
-  return image.tiffsave_buffer(options->set("bigtiff", bytes > kLargestPlainTiff));
+  // Without loss, Q is only how hard to try.
+  return image.webpsave_buffer(options->set("lossless", true)->set("effort", 1)->set("Q", 25));
 }
 
-template <class T>
-void write_with_libvips(const fs::path& path, PhotoFormat format, ImageView<const T> image,
+void write_jpeg_or_webp(const fs::path& path, PhotoFormat format, PictureView image,
                         std::span<const std::uint8_t> profile) try {
-  Image<T> dense;
+  Picture dense;
   if (const std::ptrdiff_t count = std::ptrdiff_t{image.width} * image.channels;
       image.stride != count) {
-    dense = Image<T>(image.width, image.height, image.channels);
+    dense = Picture(image.width, image.height, image.channels);
     for (int y = 0; y < image.height; ++y) std::copy_n(image.row(y), count, dense.row(y));
     image = dense;
   }
@@ -71,12 +65,16 @@ void write(const fs::path& path, ImageView<const T> image, SampleType type,
            std::span<const std::uint8_t> profile) {
   check_photo_output(path, {image.width, image.height, image.channels, type});
   const PhotoFormat format = photo_format_by_name(path).value_or(PhotoFormat::kPng);
-  if constexpr (std::is_same_v<T, float>) {
-    if (format == PhotoFormat::kPfm) return photo::write_pfm(path, image);
-  } else {
-    if (format == PhotoFormat::kPng) return write_png(path, image, profile);
+  if (format == PhotoFormat::kTiff) return photo::write_tiff(path, image, profile);
+  // The check leaves only the formats that hold a T.
+  if constexpr (std::is_same_v<T, std::uint8_t>) {
+    if (format != PhotoFormat::kPng) return write_jpeg_or_webp(path, format, image, profile);
   }
-  write_with_libvips(path, format, image, profile);
+  if constexpr (std::is_same_v<T, float>) {
+    photo::write_pfm(path, image);
+  } else {
+    write_png(path, image, profile);
+  }
 }
 
 }  // namespace
