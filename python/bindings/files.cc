@@ -118,8 +118,10 @@ nb::dict evaluate(const nb::str& atlas, const nb::dict& texts) {
 
 nb::tuple read(const nb::str& given) {
   const std::string path = encoded(given);
-  Volume volume;
-  run({}, {}, [&](const Context&) { volume = read_volume(path); });
+  Volume volume = [&] {
+    const nb::gil_scoped_release release;  // Reading cannot be cancelled, so it needs no thread.
+    return read_volume(path);
+  }();
   return nb::make_tuple(to_array(volume.voxels, volume.grid.size), volume.grid.to_world.rows);
 }
 
