@@ -142,11 +142,12 @@ TEST_P(SaliencyGpu, GivesTheSameMapWithEveryPresetAndModel) {
 }
 
 TEST_P(SaliencyGpu, SolvesLargeGraphsInSeveralLaunches) {
-  for (const auto kind : {SaliencyModel::kSalTerm, SaliencyModel::kNll0}) {
-    const float lambda = kind == SaliencyModel::kNll0 ? 0.02F : 500;
-    expect_same_solution(700, 100, {kind, false, lambda, 1.5, 2.5, 125});
-    expect_same_solution(20, 3, {kind, false, lambda, 1.5, 2.5, 7800});
-  }
+  expect_same_solution(700, 100, {SaliencyModel::kSalTerm, false, 500, 1.5, 2.5, 125});
+  expect_same_solution(700, 100, {SaliencyModel::kNll0, false, 0.02, 1.5, 2.5, 125});
+  // In local memory. NLL0 gets no jumps here: with them it never settles, and within so many
+  // iterations some rounding tips a threshold.
+  expect_same_solution(20, 3, {SaliencyModel::kSalTerm, false, 500, 1.5, 2.5, 7800});
+  expect_same_solution(20, 3, {SaliencyModel::kNll0, false, 5, 1.5, 2.5, 7800});
 }
 
 TEST_P(SaliencyGpu, FollowsAVideoAsTheProcessorDoes) {
