@@ -45,6 +45,11 @@ TEST_F(PhotoFiles, GiveBackWhatWasWritten) {
   }
 }
 
+TEST_F(PhotoFiles, JoinTheStripsOfALargeTiff) {
+  expect_round_trip<Byte>("a.tif", 700, 601, 3);
+  expect_round_trip<float>("a.tif", 70'000, 3, 1);  // A row is longer than a strip.
+}
+
 TEST_F(PhotoFiles, JoinTheStripesOfALargePng) {
   expect_round_trip<Byte>("a.png", 700, 600, 3);
   expect_round_trip<std::uint16_t>("a.png", 300'000, 3, 1);
