@@ -155,7 +155,9 @@ def test_a_damaged_subject_is_named_and_mended_with_force(study, prepared, built
 def test_a_lost_template_is_made_again_and_the_users_files_stay(study, prepared, built):
     (prepared / "space-1/template.nii").unlink()
     (prepared / "work/.smalti-part.running").mkdir(parents=True)
-    (prepared / "space-1/notes.txt").touch()
+    own = {prepared / "space-1" / name for name in ("notes.txt", "figure.png")}
+    for path in own:
+        path.touch()
     shutil.copytree(prepared / "subjects/head1", prepared / "subjects/copied")
     study.atlas = prepared
     study.refuses(saying=["makes the template again"])
@@ -164,7 +166,7 @@ def test_a_lost_template_is_made_again_and_the_users_files_stay(study, prepared,
     np.testing.assert_array_equal(
         read(prepared / "space-2/template.nii"), read(built[0] / "space-1/template.nii")
     )
-    assert [path.name for path in (prepared / "space-1").iterdir()] == ["notes.txt"]
+    assert set((prepared / "space-1").iterdir()) == own
     assert (prepared / "work/.smalti-part.running").exists()
 
 

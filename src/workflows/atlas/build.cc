@@ -83,7 +83,7 @@ class Builder {
     std::erase(failures, "");
 
     if (manifest_.stale || template_is_damaged()) {
-      remove_leftovers(paths_);
+      remove_leftovers(paths_, manifest_);
       if (manifest_.subjects.empty()) {
         manifest_.space = 0;
       } else {
@@ -92,7 +92,7 @@ class Builder {
       write_manifest(paths_.root, manifest_);
     }
     paths_.space = manifest_.space;
-    remove_leftovers(paths_);
+    remove_leftovers(paths_, manifest_);
     AtlasBuildReport report = describe();
     report.failures = std::move(failures);
     report.seconds = stopwatch.seconds();
@@ -125,6 +125,9 @@ class Builder {
 
   void forget_deleted_subjects() {
     const auto gone = [&](const Manifest::Entry& entry) { return paths_.is_gone(entry.name); };
+    for (const Manifest::Entry& entry : manifest_.subjects) {
+      if (gone(entry)) remove_space_pictures(paths_, entry.name);
+    }
     if (std::erase_if(manifest_.subjects, gone) == 0) return;
     manifest_.stale = true;
     write_manifest(paths_.root, manifest_);

@@ -30,27 +30,32 @@ bool is_space(const std::string& name) {
          name.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos;
 }
 
-/// The template and the pictures go, with their records. A result that was saved there stays.
-void remove_space(const PreparedPaths& paths, const fs::path& folder) {
-  remove_staging(folder);
-  for (const fs::path& path : entries_of(folder)) {
-    if (path.extension() == ".png" || path.filename() == paths.template_volume().filename() ||
-        path.filename() == paths.template_mask().filename()) {
-      unlink(path.c_str());
-      unlink(record_beside(path).c_str());
-    }
-  }
-  rmdir(folder.c_str());
+/// Removes the file of that name from a space's folder, with its record.
+void remove_from(const fs::path& space, const fs::path& like) {
+  const fs::path path = space / like.filename();
+  unlink(path.c_str());
+  unlink(record_beside(path).c_str());
 }
 
 }  // namespace
 
-void remove_leftovers(const PreparedPaths& paths) {
+void remove_leftovers(const PreparedPaths& paths, const Manifest& manifest) {
   for (const fs::path& folder : entries_of(paths.root)) {
-    if (is_space(folder.filename()) && folder.filename() != paths.common().filename())
-      remove_space(paths, folder);
+    if (!is_space(folder.filename()) || folder.filename() == paths.common().filename()) continue;
+    remove_staging(folder);
+    remove_from(folder, paths.template_volume());
+    remove_from(folder, paths.template_mask());
+    for (const Manifest::Entry& entry : manifest.subjects)
+      remove_from(folder, paths.space_picture(entry.name));
+    rmdir(folder.c_str());
   }
   for (const fs::path& folder : entries_of(paths.subjects())) remove_staging(folder);
+}
+
+void remove_space_pictures(const PreparedPaths& paths, const std::string& subject) {
+  for (const fs::path& folder : entries_of(paths.root)) {
+    if (is_space(folder.filename())) remove_from(folder, paths.space_picture(subject));
+  }
 }
 
 std::vector<fs::path> unlisted_folders(const PreparedPaths& paths, const Manifest& manifest) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "workflows/synthesis/manifest.h"
@@ -10,7 +11,10 @@ namespace smalti::synthesis {
 
 /// Removes every common space but that of `paths`, and what a killed build had staged. Anything
 /// else in the folder is the user's.
-void remove_leftovers(const PreparedPaths& paths);
+void remove_leftovers(const PreparedPaths& paths, const Manifest& manifest);
+
+/// From every common space. Once the manifest has lost the subject, they would pass for the user's.
+void remove_space_pictures(const PreparedPaths& paths, const std::string& subject);
 
 /// The folders among the subjects' that the manifest does not name.
 std::vector<std::filesystem::path> unlisted_folders(const PreparedPaths& paths,
