@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cstdarg>
 #include <cstdlib>
-#include <new>
 
 #include "core/image_checks.h"
 #include "core/memory.h"
@@ -12,22 +10,8 @@
 #include "smalti/error.h"
 
 namespace smalti::photo {
-namespace {
 
 using vips::VImage;
-
-int say_nothing(TIFF*, void*, const char*, const char*, va_list) { return 1; }
-
-}  // namespace
-
-TiffHandle open_quietly(const std::filesystem::path& path, const char* mode) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  if (!options) throw std::bad_alloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), say_nothing, nullptr);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), say_nothing, nullptr);
-  return {TIFFOpenExt(path.c_str(), mode, options.get()), TIFFClose};
-}
 
 template <class T>
 T TiffFile::field(std::uint32_t tag) const {
@@ -37,7 +21,7 @@ T TiffFile::field(std::uint32_t tag) const {
 }
 
 // Not mapped, and with the places of the strips left unread until they are needed.
-TiffFile::TiffFile(const std::filesystem::path& path) : tiff_(open_quietly(path, "rmD")) {
+TiffFile::TiffFile(const std::filesystem::path& path) : tiff_(open_tiff_handle(path, "rmD")) {
   if (!tiff_) refuse_damaged(PhotoFormat::kTiff);
   count_pictures();
   require_known_kind();

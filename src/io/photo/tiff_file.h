@@ -5,16 +5,11 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 
 #include "io/photo/libvips.h"
+#include "io/tiff_handle.h"
 
 namespace smalti::photo {
-
-using TiffHandle = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
-
-/// Null if it fails. libtiff prints nothing about this file.
-TiffHandle open_quietly(const std::filesystem::path& path, const char* mode);
 
 class TiffFile {
  public:

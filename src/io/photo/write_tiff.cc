@@ -5,7 +5,7 @@
 
 #include "io/file_writer.h"
 #include "io/photo/formats.h"
-#include "io/photo/tiff_file.h"
+#include "io/tiff_handle.h"
 
 namespace smalti::photo {
 
@@ -18,7 +18,7 @@ void write_tiff(const std::filesystem::path& path, ImageView<const T> image,
   const std::size_t row_bytes = sizeof(T) * image.width * image.channels;
 
   const TiffHandle tiff =
-      open_quietly(path, row_bytes * image.height > kLargestPlainTiff ? "w8" : "w");
+      open_tiff_handle(path, row_bytes * image.height > kLargestPlainTiff ? "w8" : "w");
   // With valid tags, all that can fail is a call to the system.
   const auto check = [&](bool succeeded) {
     if (!succeeded) fail_to_write(path, errno);

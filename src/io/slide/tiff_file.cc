@@ -39,13 +39,9 @@ int keep_damage(TIFF* tiff, void* kept, const char* module, const char* format, 
 
 }  // namespace
 
-TiffFile::TiffFile(const std::filesystem::path& path) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first, &error_);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_damage, &error_);
-  // Not mapped, so that pages once read do not stay; and the tile tables are read on demand.
-  tiff_.reset(TIFFOpenExt(path.c_str(), "rmD", options.get()));
+// Not mapped, so that pages once read do not stay; and the tile tables are read on demand.
+TiffFile::TiffFile(const std::filesystem::path& path)
+    : tiff_(open_tiff_handle(path, "rmD", keep_first, keep_damage, &error_)) {
   // An error that libtiff gets over is about a tag that does not matter.
   if (tiff_ && error_ != kShortList) error_.clear();
   check(tiff_ != nullptr);

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "io/slide/slide.h"
+#include "io/tiff_handle.h"
 
 namespace smalti::slide {
 
@@ -36,8 +37,8 @@ class TiffFile {
   std::string description() const;
 
  private:
-  std::string error_;
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
+  std::string error_;  // First, since opening the file writes to it.
+  TiffHandle tiff_;
 };
 
 /// The grid of the current directory, which must be tiled.
